@@ -13,15 +13,15 @@ from tests.support.records import ROOT
 LEAVES = {"errors", "events", "files", "frames", "keys", "options", "stats", "tables", "tasks"}
 LIBRARIES = {"engine", "mcs4", "terminals", "tinybasic"}
 LAYERS = [
-    "__main__", "testing", "cli", "__init__", "daemon", "config", "backends", "hil", "lines",
-    "system", "dialogue", "panel",
+    "__main__", "testing", "cli", "hil", "__init__", "daemon", "config", "backends", "farend",
+    "lines", "system", "dialogue", "panel",
 ]  # fmt: skip
 WITH_IO = (
-    "testing/", "cli/", "daemon/", "config/", "backends/device/", "hil/", "lines/", "system/",
-    "tasks.py",
+    "testing/", "cli/", "daemon/", "config/", "backends/device/", "hil/", "farend/", "lines/",
+    "system/", "tasks.py",
 )  # fmt: skip
 SANS_IO = ("daemon/session.py", "daemon/phases.py", "daemon/output.py")
-EDGES = {"hil", "lines", "system"}
+EDGES = ("ttyhost.hil", "ttyhost.lines", "ttyhost.system", "ttyhost.farend.wire")
 IO = {"asyncio", "select", "serial", "socket", "time"}
 PLATFORM = {"fcntl", "grp", "msvcrt", "resource", "termios", "tty", "winreg"}
 TWINS = ("ttyhost.system.posix", "ttyhost.system.windows")
@@ -43,10 +43,7 @@ def misplaced(path, source):
         top, inner, *_ = *name.split("."), "__init__"
         if (
             (top == "ttyhost" and inner not in below | LEAVES)
-            or (
-                (top in IO or (top == "ttyhost" and inner in EDGES))
-                and not path.startswith(WITH_IO)
-            )
+            or ((top in IO or name.startswith(EDGES)) and not path.startswith(WITH_IO))
             or (top in IO and path in SANS_IO)
             or (top in PLATFORM and not path.startswith(("system/", "lines/pty/")))
             or (name.startswith(TWINS) and not path.startswith("system/"))

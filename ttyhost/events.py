@@ -33,8 +33,10 @@ class Escape:
 
 
 @dataclass(frozen=True)
-class Verbatim(Escape):
-    """Control codes that must reach the terminal as they were sent, whether it suits or not."""
+class Verbatim:
+    """Codes that must reach the terminal just as a ROM or a board sent them."""
+
+    codes: bytes
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,15 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Misprint(Fault):
+    """A fault in what is printed. A test may expect one that is `shown` in words."""
+
+    shown: str = ""
+
+
+@dataclass(frozen=True)
 class Notice:
-    """The same, but nothing is wrong with the host."""
+    """Something for the log, though nothing is wrong with the host."""
 
     message: str
 
@@ -88,6 +97,6 @@ class Milestone(Enum):
     START_OVER = auto()
 
 
-Output: TypeAlias = str | Signal | Escape | Pause
+Output: TypeAlias = str | Signal | Escape | Verbatim | Pause
 Event: TypeAlias = Output | Result | Rest | Fault | Notice
 News: TypeAlias = Result | Fault | Notice | Choice | Milestone

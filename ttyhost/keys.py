@@ -20,6 +20,7 @@ RUBOUT: Final = "\x7f"
 
 # ANSI's and the VT52's, as a pattern.
 ESCAPE_SEQUENCE: Final = r"\x1b(?:\[[ -?]{0,32}[@-~]|Y[ -~]{2}|[ -/][0-~]|[0-XZ\\-~])"
+UNFINISHED_SEQUENCE: Final = r"\x1b(?:\[[ -?]{0,32}|Y[ -~]?|[ -/])?"
 
 MAX_ENTRY = 72  # Tiny BASIC's input buffer, and the width of a Model 33
 

@@ -19,7 +19,8 @@ def lateness_plot(rows: Sequence[Row]) -> str:
         plot.text(_LEFT, 22, "Lateness of a character, 99th percentile, in ms"),
         plot.text((_LEFT + _RIGHT) / 2, 340, "Callers playing at 110 baud", "middle"),
         *(plot.text(_ACROSS.place(n), _BOTTOM + 18, f"{n:,}", "middle") for n in COUNTS),
-        *_UP.grid(_TICKS, _LEFT, _RIGHT),
+        *(plot.rule(_LEFT, _RIGHT, _UP.place(ms), plot.GRID) for ms in _TICKS),
+        *(plot.text(_LEFT - 8, _UP.place(ms) + 4, f"{ms:,.10g}", "end") for ms in _TICKS),
         plot.rule(_LEFT, _RIGHT, _UP.place(BIT_TIME), plot.DASHED),
         plot.text(_RIGHT + 14, _UP.place(BIT_TIME) + 4, "one bit time"),
     ]
@@ -32,5 +33,5 @@ def lateness_plot(rows: Sequence[Row]) -> str:
         path = " ".join(f"{x:.0f},{y:.0f}" for x, y in points)
         parts.append(f'<g fill="{colour}">{plot.text(_RIGHT + 14, _TOP + 18 * place, backend)}')
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
-        parts += [*plot.dots(points, 4), "</g>"]
+        parts += [*(f'<circle cx="{x:.0f}" cy="{y:.0f}" r="4"/>' for x, y in points), "</g>"]
     return plot.picture(760, 350, parts)

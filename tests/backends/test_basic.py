@@ -47,7 +47,10 @@ def test_an_edit_is_not_seen_by_the_next_visitor():
     script = "LIST 30", "30", "LIST 30,40"
     game = basic.prepare(BasicOptions(program=Path("tictactoe"), type=script))
     for _ in range(2):
-        backend, paper = game.start(SimpleNamespace(is_paced_by_daemon=False, is_on_show=False)), ""
+        backend, paper = (
+            game.start(SimpleNamespace(is_paced_by_daemon=False, is_on_show=False, is_public=True)),
+            "",
+        )
         while backend.wants is Wants.TURN:
             paper += "".join(map(str, backend.run()))
         assert [row[:3] for row in paper.splitlines() if row[:1].isdigit()] == ["30 ", "40 "]

@@ -13,7 +13,7 @@ from ttyhost.errors import UsageError
 from ttyhost.frames import Frame
 from ttyhost.mcs4.loading import FIRMWARE
 
-VISITOR = SimpleNamespace(is_on_show=False, is_verifying=False)
+VISITOR = SimpleNamespace(is_on_show=False, hears_wire=False, is_public=True)
 
 
 @pytest.fixture
@@ -42,7 +42,6 @@ def test_the_firmware_on_each_board_and_rate(board, baud, caplog):
         ({"rom_baud": 9600}, "--rom-baud 9600"),
         ({"rom_frame": Frame(7, "E", 1)}, "--rom-frame 7E1"),
         ({"rom": "x", "dialogue": "full"}, "--dialogue"),
-        ({"rom": "x", "no_echo": True}, "--no-echo"),
         ({"backend": "native", "real_time": True}, "--real-time"),
     ],
 )

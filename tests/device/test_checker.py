@@ -8,19 +8,26 @@ import pytest
 
 from tests.firmware.bench import Teletype
 from tests.support.command import Visitor, run
-from tests.support.reference import paper_of
+from tests.support.rig import wiring
 from tests.support.slow import first
 from ttyhost.backends.device.checker import Checker
 
 
+def new_checker(report=lambda _: None):
+    return Checker(wiring(), None, report)
+
+
 def follow(board, keys, spoil=lambda text: text):
+    def codes(text):
+        return spoil(text.replace("\r\n", "\n")).replace("\n", "\r\n").encode()
+
     reports = []
-    checker = Checker(None, reports.append)
-    checker.printed(spoil(paper_of(board.opening.encode())), is_opening=True)
+    checker = new_checker(reports.append)
+    checker.heard(codes(board.opening), is_opening=True)
     for key in keys:
         checker.interrupted() if key == "\x03" else checker.typed(key)
-        for character in spoil(paper_of(board.type(key).encode())):
-            checker.printed(character)
+        for code in codes(board.type(key)):
+            checker.heard(bytes([code]))
     return checker, reports
 
 
@@ -80,13 +87,13 @@ def test_a_first_game_that_begins_wrongly_is_a_difference(spoil):
 )
 def test_a_game_in_which_the_board_falls_silent_is_counted(keys, lost, counts):
     board = Teletype()
-    checker = Checker(None, lambda _: None)
-    paper = paper_of(board.opening.encode())
+    checker = new_checker()
+    paper = board.opening
     for key in keys:
-        checker.printed(paper, is_opening="NEW GAME" in paper)
+        checker.heard(paper.encode(), is_opening="NEW GAME" in paper)
         checker.typed(key)
-        paper = paper_of(board.type(key).encode())
-    checker.printed(paper.removesuffix(lost), is_opening="NEW GAME" in paper)
+        paper = board.type(key)
+    checker.heard(paper.removesuffix(lost).encode(), is_opening="NEW GAME" in paper)
     checker.fell_silent()
     assert (checker.mismatches, checker.unchecked) == counts
 
@@ -97,7 +104,7 @@ def test_a_game_that_cannot_be_followed_is_counted_and_the_next_is_checked():
     checker.lose_track()
     for key in "9\r3\r2\r" + "1\r2\r3\r4\r":
         checker.typed(key)
-        checker.printed(paper_of(board.type(key).encode()))
+        checker.heard(board.type(key).encode())
     assert (checker.checked, checker.unchecked, reports) == (1, 1, [])
 
 
@@ -107,13 +114,14 @@ def test_an_echo_that_comes_after_enter_is_no_difference():
     for entry in "1\r", "9\r", "3\r", "2\r":
         for key in entry:
             checker.typed(key)
-        checker.printed("".join(paper_of(board.type(key).encode()) for key in entry))
+        checker.heard("".join(map(board.type, entry)).encode())
     assert (checker.checked, checker.unchecked, reports) == (1, 0, [])
 
 
 def test_enter_waits_for_a_first_echo_that_is_half_a_second_late(cable, teletype):
     (path, wire), board = cable(), Teletype()
     tty = teletype("--device", path, "--device-check", "--device-baud", 9600)
+    wire.expect_exact("\x03")
     wire.send(board.opening)
     tty.sendline("1")
     wire.expect_exact("1")
@@ -157,5 +165,5 @@ def test_a_planted_fault_is_logged_and_the_visitor_plays_on(new_board, serve):
         assert "I WIN." in visitor.play(9, 8, 6)
     daemon.await_log("game over, O won")
     [line] = [line for line in daemon.log.splitlines() if "mismatch" in line]
-    assert r"moves so far: '5'; expected '\n........I PLAY 9" in line
-    assert r"received '\n........I PLAY 1" in line
+    assert r"moves so far: '5'; expected '5\n........I PLAY 9" in line
+    assert r"received '5\n........I PLAY 1" in line

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from tests.support.boards import DeafBoard, SerialServer
 from tests.support.command import run
 from tests.support.records import ROOT
-from ttyhost.cli.hil import verify
+from ttyhost.cli.verify import verify
 from ttyhost.mcs4.asm import assemble
 
 START = "# options: --rom nim.asm\n< NIM\n< OOOOOOOOOOOOO\n< HOW MANY?\n"
@@ -58,5 +58,5 @@ def test_update_rewrites_from_a_board_and_not_from_a_dead_one(tmp_path, nim, mon
     for status, timeout in (0, "10"), (1, "0.3"):
         options = [nim.path, "--script", str(script), "--update", "--timeout", timeout]
         done = CliRunner().invoke(verify, options)
-        assert (done.exit_code, script.read_text()) == (status, START + MOVE)
+        assert (done.exit_code, script.read_text()) == (status, START + MOVE[:-1] + " \\\n")
         nim.is_on = False

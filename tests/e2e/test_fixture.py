@@ -49,9 +49,8 @@ def test_a_wrong_option_is_named(teletype, options, cause):
         teletype(*options.split())
 
 
-TOO_DEEP = " jms a\n jun $\na: jms b\n bbl 0\nb: jms c\n bbl 0\nc: jms d\n bbl 0\nd: bbl 0\n"
 FAULTY_ROMS = [
-    (roms.say("HI\r\nTHERE") + TOO_DEEP, 9600, "that the stack has lost"),
+    (roms.say("HI\r\nTHERE") + roms.TOO_DEEP, 9600, "that the stack has lost"),
     (roms.say("HI") + roms.ECHO, 4800, "framing or timing errors"),
 ]
 

@@ -1,6 +1,5 @@
 """Scripts: recorded by `play`, and run by `verify` and by pytest."""
 
-import asyncio
 import json
 import os
 import shutil
@@ -9,29 +8,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.test_fixture import TOO_DEEP
-from tests.hil.test_verify import Device
 from tests.support import roms
 from tests.support.command import program, refusal, run
 from tests.support.records import ROOT
-from tests.support.rig import wiring
+from tests.support.sittings import Device, replay, result_of
 from tests.support.slow import first
 from ttyhost import TtyhostError
 from ttyhost.cli.scripts import with_options_of
-from ttyhost.daemon.replay import run_script
-from ttyhost.hil.report import Report
-from ttyhost.hil.runner import Replay
 from ttyhost.hil.script import parse_script, read_script
-from ttyhost.hil.typist import Typist
+from ttyhost.hil.sitting import run_script
 
 SUM = "# options: --backend basic\n< :\n> PRINT 6*7\n< 42\n< :\n"
 EXAMPLES = ROOT / "docs/examples"
+GUESS = (ROOT / "tests/e2e/test_guess.tty").read_text()
 NIM = EXAMPLES / "test_nim.tty"
-
-
-def result_of(text):
-    script = parse_script(text, Path("a.tty"))
-    return run_script(script, with_options_of(script, {}), timeout=1)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +30,7 @@ def result_of(text):
         (["--backend", "4004"], b"1\r9\x7f8\r"),
         (["--no-echo", "--terminal", "asr33"], b"5\r\r4"),
         (["--backend", "basic"], b"\x03 PRINT 1\r"),
-        (["--backend", "basic"], b'10 PRINT "[..]\\n" \rRUN\r'),
+        (["--backend", "basic"], b'10 PRINT "[..]\\n" \r20 END\rRUN\r'),
     ],
     ids=str,
 )
@@ -84,7 +74,7 @@ def test_the_verdict_names_the_line(old, new, result, line):
 @pytest.mark.parametrize(
     "line",
     ["""# options: --menu 'title="A", device="x"'""", "HELLO", "< é", "= A", "> \\", "< A\\nB"]
-    + [f"# options: {o}" for o in ("--vcd x", "--device x", "--backend device", "--rom .", "'")],
+    + [f"# options: {o}" for o in ("--vcd x", "--device x", "--rom .", "'")],
 )
 def test_a_mistake_is_named_by_its_line(line):
     with pytest.raises(TtyhostError, match=r"a\.tty, line 6: "):
@@ -97,10 +87,10 @@ def test_any_editors_file_reads_like_a_clean_one(tmp_path):
 
 
 def test_an_emulators_fault_fails_it(tmp_path):
-    rom = roms.build(tmp_path, roms.say("HI\r\n") + TOO_DEEP)
+    rom = roms.build(tmp_path, roms.say("HI\r\n") + roms.TOO_DEEP)
     report = result_of(f"# options: --rom {rom} --board sbc --rom-baud 9600\n< HI\n")
     assert (report.result, "stack has lost" in report.text()) == ("fault", True)
-    assert report.failure.expected == report.failure.received == "\nHI"
+    assert (report.failure.expected, report.failure.received) == ("\nHI", "\nHI\n")
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full disk")
@@ -116,7 +106,7 @@ def test_update_keeps_comments_and_wildcards_that_fit(tmp_path):
     done = run("verify", "--script", path, "--json", tmp_path / "r.json")
     assert (done.returncode, json.loads((tmp_path / "r.json").read_text())["passed"]) == (1, False)
     assert run("verify", "--script", path, "--update").returncode == 0
-    new = "# options: --backend basic\n< :\n> PRINT 6*7\n# a\n# b\n< 4[..]\n< :\n\n# c\n"
+    new = "# options: --backend basic\n< :\\\n> PRINT 6*7\n# a\n# b\n< 4[..]\n< :\\\n\n# c\n"
     assert path.read_text() == new
 
 
@@ -126,20 +116,17 @@ def test_on_a_wire_a_missed_opening_is_told(is_late, cps):
     device = Device(backend="basic", cps=cps)
     if is_late:
         device.rig.type("", 5)
-    report = Report("device", device.now, script="a.tty")
-    typist = Typist(device, wiring(), timeout=10, timings=report.timings)
-    asyncio.run(Replay(typist, parse_script(SUM, Path("a.tty")), report).run())
+    report = replay(device, SUM)
     assert (report.result, "not checked" in report.text()) == ("match", is_late)
 
 
 def test_a_slow_devices_last_blank_is_not_taken_for_the_echo():
     device = Device(program=EXAMPLES / "guess.bas", cps=1.5)
-    report, script = Report("device", device.now), read_script(ROOT / "tests/e2e/test_guess.tty")
-    asyncio.run(Replay(Typist(device, wiring(), timeout=10), script, report).run())
+    report = replay(device, GUESS.replace(" \\\n", "\n"))  # which does not say how a reply ends
     assert report.result == "match", report.text()
 
 
-@pytest.mark.parametrize(("end", "seconds"), [(b" ", 0.01), (b" ", 2), (b"\n", 0.01)])
+@pytest.mark.parametrize(("end", "seconds"), [(b" ", 0.01), (b" ", 2), (b"\r\n", 2)])
 def test_the_end_of_a_prompt_that_comes_late_is_not_taken_for_the_echo(end, seconds):
     held = []
 
@@ -154,8 +141,7 @@ def test_the_end_of_a_prompt_that_comes_late_is_not_taken_for_the_echo(end, seco
         return data
 
     device = Device(hold_the_end, program=EXAMPLES / "guess.bas", cps=0)
-    report, script = Report("device", device.now), read_script(ROOT / "tests/e2e/test_guess.tty")
-    asyncio.run(Replay(Typist(device, wiring(), timeout=10), script, report).run())
+    report = replay(device, GUESS.replace(" \\\n", "\n"))  # which does not say how a reply ends
     assert report.result == "match", report.text()
 
 

@@ -13,7 +13,7 @@ from tests.support.command import PATIENCE, TTYHOST, on_mame, refusal, run
 from tests.support.records import ROOT
 from tests.support.reference import OPENING
 from tests.support.rig import wiring
-from ttyhost.hil.wire import open_wire
+from ttyhost.farend.wire import open_wire
 
 AWAIT_QUIET = """
         org 400H
@@ -44,9 +44,9 @@ def build(folder, *defines, change=("", ""), file="strategy.inc"):
     return folder / "game.bin"
 
 
-def words_and_dots(path):
+def words_and_bars(path):
     picture = ElementTree.parse(path).getroot()
-    return "".join(picture.itertext()), len(picture.findall(".//{*}circle"))
+    return "".join(picture.itertext()), len(picture.findall(".//{*}path[@fill]"))
 
 
 @pytest.mark.slow
@@ -56,8 +56,8 @@ def test_all_games_on_the_native_backend_with_reports(serve, tmp_path):
     assert (done.returncode, done.stderr) == (0, b"")
     assert done.stdout.startswith(b"PASS: 533 games")
     assert b"Speed: unpaced\n" in done.stdout
-    words, dots = words_and_dots(tmp_path / "a")
-    assert ("PASS: 533 games" in words, dots > 1000) == (True, True)
+    words, bars = words_and_bars(tmp_path / "a")
+    assert ("PASS: 533 games" in words, bars > 2) == (True, True)
     report = json.loads((tmp_path / "a.json").read_text())
     assert (report["passed"], report["games"]) == (True, 533)
     assert 0 < report["echo_latency_ms"]["median"] <= report["echo_latency_ms"]["worst"]
@@ -174,8 +174,8 @@ def test_a_progress_bar_and_the_report_so_far(serve, tmp_path):
         terminal.expect(r"INTERRUPTED: [1-9]\d* games")
         terminal.expect(pexpect.EOF)
         assert terminal.wait() == 1
-    words, dots = words_and_dots(tmp_path / "a.svg")
-    assert ("INTERRUPTED" in words, dots > 0) == (True, True)
+    words, bars = words_and_bars(tmp_path / "a.svg")
+    assert ("INTERRUPTED" in words, bars > 0) == (True, True)
 
 
 @pytest.mark.parametrize("flag", ["--json", "--plot"])
@@ -194,5 +194,5 @@ def test_a_missing_device_is_one_line_and_a_failed_report(tmp_path):
     files = ["--json", tmp_path / "a", "--plot", tmp_path / "a.svg"]
     assert "No such file" in refusal("verify", "/dev/ttyNONE", *files, status=1)
     assert json.loads((tmp_path / "a").read_text())["passed"] is False
-    words, dots = words_and_dots(tmp_path / "a.svg")
-    assert ("FAIL" in words, dots) == (True, 0)
+    words, bars = words_and_bars(tmp_path / "a.svg")
+    assert ("FAIL" in words, bars) == (True, 0)

@@ -37,12 +37,12 @@ def results(ms, character_time=0):
 
 def test_a_loopback_is_timed_without_its_warm_up(bench):
     def slow_at_first(number, code):
-        time.sleep(0.05 if number == 0 else 0.004 if number < 30 else 0)
+        time.sleep(0.05 if number == 0 else 0.004 if number < 31 else 0)
         return code
 
     with echoing(slow_at_first) as path:
         text, found = bench(path, "--echo", "--count", 20)
-    assert "PASS: 20 round trips timed, and 10 left out as warm-up." in text
+    assert "PASS: 20 round trips timed, and 10 left out as warm-up: the echo on /dev/" in text
     assert (len(found["echo"]["samples_ms"]), found["reply"], found["lost"]) == (20, None, 0)
     assert min(found["echo"]["samples_ms"]) >= 4
 
@@ -53,7 +53,7 @@ def test_a_lost_or_changed_byte_fails_and_is_no_sample(bench, place, instead, co
     with echoing(lambda number, code: instead if number == place else code) as path:
         _, found = bench(path, "--echo", "--count", 5, "--timeout", 0.5, status=1)
     assert (found["lost"], found["changed"]) == counts
-    assert len(found["echo"]["samples_ms"]) == min(5, place - 10)
+    assert len(found["echo"]["samples_ms"]) == min(5, place - 11)
 
 
 def test_a_loopback_at_another_rate_fails(bench):
@@ -67,7 +67,7 @@ def test_a_much_slower_line_is_named_and_gets_no_long_burst(bench):
     with echoing(lambda _, code: seen.append(code) or code, character_time=11 / 600) as path:
         text, _ = bench(path, "--echo", "--count", 1, "--baud", 9600)
     assert "baud, not 9,600" in text
-    assert len(seen) == 10 + 1 + 32
+    assert len(seen) == 1 + 10 + 1 + 32
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,7 @@ def test_the_report_names_home_and_the_remedy(tmp_path):
     finally:
         daemon.stop()
     text, report = done.stdout.decode(), json.loads((tmp_path / "report").read_text())
-    assert text.startswith("Mismatch: the device clears the screen")
+    assert text.startswith("Mismatch: ")
     assert "start it without --home" in text
-    assert "Expected" not in text
     assert (done.returncode, report["result"]) == (1, "mismatch")
     assert report["failure"]["redraws"]

@@ -5,14 +5,15 @@ from functools import cache
 
 import pytest
 
-from tests.hil.test_verify import Device, verify
 from tests.support.records import ROOT, shared
+from tests.support.sittings import Device, verify
 from tests.support.slow import first
 from ttyhost.dialogue.game import Dialogue
 from ttyhost.dialogue.wordings import FULL
 from ttyhost.engine.board import WIN_LINES, format_board, legal_moves
 from ttyhost.engine.strategies import STRATEGIES, highest
-from ttyhost.hil.tour import sitting, text_of
+from ttyhost.farend.oracle import step_for
+from ttyhost.hil.tour import sitting
 
 OURS = [
     "220 IF S>=1 THEN IF S<>10 THEN GOTO 240",
@@ -73,9 +74,7 @@ def test_the_short_set_tries_each_square_while_it_is_taken(name):
 def is_caught(name, strategy, *, everything):
     dialogue = Dialogue(FULL, strategy)
     dialogue.start()
-    return any(
-        "\n" + text_of(dialogue.enter(e)) != reply for e, reply, *_ in steps(name, everything)
-    )
+    return any(step_for(dialogue, e).reply != reply for e, reply, *_ in steps(name, everything))
 
 
 def spoilt_players(name):

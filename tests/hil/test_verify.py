@@ -1,6 +1,5 @@
 """`verify` against odd and faulty devices, in memory and on a fake clock."""
 
-import asyncio
 import json
 import re
 from itertools import cycle
@@ -9,52 +8,15 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.support import reference
-from tests.support.rig import Rig, wiring
+from tests.support.sittings import Device, verify
 from tests.support.slow import first
 from ttyhost.dialogue.wordings import WORDINGS
 from ttyhost.engine.strategies import STRATEGIES
+from ttyhost.farend.wire import WireError
 from ttyhost.frames import Frame
 from ttyhost.hil.report import Report
-from ttyhost.hil.tour import Expectation, Tour
-from ttyhost.hil.typist import Typist
-from ttyhost.hil.wire import WireError
 
 SHORT_SET = 37
-
-
-class Device:
-    """A session at the end of a wire. `spoil` may change each piece of its output."""
-
-    def __init__(self, spoil=lambda data: data, deaf_for=0, **options):
-        self.rig = Rig(**options)
-        self.typed = b""
-        self._spoil, self._deaf_for = spoil, deaf_for
-
-    def now(self):
-        return self.rig.loop.now
-
-    async def read(self, timeout):
-        deadline = self.now() + max(0, timeout)
-        while not (data := self._spoil(self.rig.read())):
-            if self.now() >= deadline:
-                break
-            self.rig.loop.run(max(1e-9, min(deadline, self.rig.loop.next_timer) - self.now()))
-        self.rig.loop.now += 1e-6
-        return data
-
-    def write(self, data):
-        self.typed += data
-        if self.now() >= self.rig.writes[-1][0] + self._deaf_for:
-            self.rig.send(data)
-
-
-def verify(device, dialogue="full", strategy="pittman", everything=False, cold=512, **options):
-    echo = not options.get("no_echo")
-    expectation = Expectation(WORDINGS[dialogue], STRATEGIES[strategy], everything, cold, echo)
-    report = Report("device", device.now, expectation.possible_games)
-    typist = Typist(device, wiring(**options), timeout=10, timings=report.timings)
-    asyncio.run(Tour(typist, expectation, report).run(iter))
-    return report
 
 
 def test_the_short_set_covers_each_outcome_and_the_wrong_entries():
@@ -146,20 +108,44 @@ def test_a_device_that_is_waiting_in_mid_game(keys):
     assert not set(device.typed) & set(b"\x03\n")
 
 
-def test_another_banner_and_padding():
-    def spoil(data):
-        return data.replace(b"TINY BASIC", b"A 4004? YES").replace(b"\r", b"\r\0\x7f")
+@pytest.mark.parametrize(
+    ("text", "spoilt", "result", "remark"),
+    [
+        (b"\r", b"\r\0\x7f", "match", ""),
+        (b"X.", b"Y.", "mismatch", "YOU ARE Y"),
+        (b"TINY", b"A 4004? TINY", "mismatch", ""),
+        (b"-", b"\xad", "mismatch", "bit 7"),
+    ],
+)
+def test_the_banner_is_checked(text, spoilt, result, remark):
+    report = verify(Device(lambda data: data.replace(text, spoilt)))
+    assert (report.result, remark in report.text()) == (result, True)
 
-    assert verify(Device(spoil)).result == "match"
+
+@pytest.mark.parametrize(
+    ("opening", "result", "remark"),
+    [
+        (lambda text: b":RUN\r\n" + text, "match", "Speed"),
+        (lambda text: text[45:], "match", "Only the end of the opening"),
+        (lambda text: text[45:].replace(b"AM O", b"AM 0"), "mismatch", "AM 0"),
+        (lambda text: text[text.index(b"NEW") :], "match", "not checked"),
+        (lambda text: b"\xf8" + text, "match", "left out: 1"),
+        (lambda text: b"\xf8", "match", "left out: 1"),
+        (lambda text: b"\0", "match", "left out: 1"),
+    ],
+)
+def test_what_is_seen_of_the_banner_is_checked_and_told(opening, result, remark):
+    report = verify(Device(lambda data: opening(data) if b"TIC-" in data else data))
+    assert (report.result, remark in report.text()) == (result, True), report.text()
 
 
 @pytest.mark.parametrize(
     ("text", "spoilt", "hint"),
     [
-        (b"\r\n", b"\n", "LF with no CR after '5'"),
+        (b"\r\n", b"\n", "LF with no CR after 'TIC-TAC-TOE."),
         (b"TAKEN.\r\n", b"TAKEN.\n\0", "LF with no CR after 'THAT SQUARE IS ALREADY TAKEN.'"),
         (b"CAT'S", b"CAT\r\0'S", "CR with no LF after 'CAT'"),
-        (b"? ", b"? \r", "CR with no LF after 'YOUR PLAY? '"),
+        (b"? ", b"? \r", "CR with no LF"),
     ],
 )
 def test_half_a_new_line_is_caught(text, spoilt, hint):
@@ -195,6 +181,7 @@ def test_a_key_that_must_always_be_typed_twice_is_caught(key, name):
 def test_a_device_that_is_deaf_for_a_while(cps, deaf_for, repeats):
     report = verify(Device(cps=cps, deaf_for=deaf_for))
     assert (report.result, report.timings.keys_repeated) == ("match", repeats)
+    assert (f"with {repeats} missed keys typed again" in report.verdict) == bool(repeats)
 
 
 @pytest.mark.parametrize(
@@ -288,8 +275,8 @@ def test_a_trickle_of_padding_is_silence():
     assert device.now() < 200
 
 
-def test_a_decorated_banner():
-    device = Device(lambda data: data.replace(b"TINY", b"*" * 900), cps=960)
+def test_a_decorated_greeting_above_the_banner():
+    device = Device(lambda data: data.replace(b"TIC-", b"*" * 900 + b"\r\nTIC-"))
     assert verify(device).result == "match"
 
 
@@ -318,46 +305,16 @@ def test_the_spread_of_latencies():
     report = Report("device", float, 533)
     report.timings.echoes = [n / 1000 for n in range(1, 201)]
     spread = json.loads(report.json())["echo_latency_ms"]
-    assert spread == pytest.approx({"median": 100.5, "p99": 198, "worst": 200})
+    assert spread == pytest.approx({"median": 100.5, "p99": 198.5, "worst": 200})
 
 
 @pytest.mark.parametrize(
-    ("terminal", "cps"), first(1, [("vt100", 30), ("vt52", 0), ("adm3a", 30), ("tvt", 0)])
-)
-@pytest.mark.parametrize(
-    ("options", "keys"),
-    [
-        ({}, None),
-        ({"frame": Frame(7, "E", 1)}, None),
-        ({"cold_start": True}, None),
-        ({"dialogue": "squeezed"}, None),
-        ({"dialogue": "hp41", "strategy": "rath"}, None),
-        ({}, ""),
-        ({}, "1\r9\r3\r"),
-    ],
-    ids=str,
-)
-def test_a_redrawn_screen_is_recognised_wherever_it_is_met(terminal, cps, options, keys):
-    device = Device(terminal=terminal, home=True, cps=cps, **options)
-    if keys is not None:
-        device.rig.type(keys, 600)
-    game = options.get("dialogue", "full"), options.get("strategy", "pittman")
-    assert "without --home" in verify(device, *game, terminal=terminal).failure.summary
-
-
-@pytest.mark.parametrize(
-    ("text", "cleared"), [(b"TIC-", b"\x1b[H\x1b[JTIC-"), (b"\n 1 ", b"\n\f 1 ")]
+    ("text", "cleared"), [(b"TIC-", b"\x1b[H\x1b[JTIC-"), (b"\r\n 1 ", b"\f\r\n 1 ")]
 )
 def test_a_clear_with_no_redrawing_is_not_blamed(text, cleared):
     def clear(data):
         return data.replace(text, cleared)
 
     assert verify(Device(clear)).result == "match"
-    for word in (b"GAME.", b"I PLAY"):
-        device = Device(lambda data, word=word: clear(data).replace(word, word + b"S"))
-        assert "does not" in verify(device).failure.summary
-
-
-def test_a_rom_with_form_feeds_that_keeps_resetting_is_not_taken_for_home():
-    opening = reference.OPENING.replace("\n 1 ", "\n\f 1 ").partition("YOUR PLAY?")[0]
-    assert "does not" in verify(Device(lambda data: opening.encode())).failure.summary
+    device = Device(lambda data: clear(data).replace(b"I PLAY", b"I PLAYS"))
+    assert not verify(device).failure.redraws

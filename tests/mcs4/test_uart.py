@@ -28,7 +28,8 @@ def test_the_bits_of_one_character():
 def test_edges_a_fifth_of_a_bit_off_are_read_right(frame):
     chance, codes = random.Random(frame), bytes(range(128))
     decoder = carry(codes, Frame.parse(frame), 9.43, 9.43, lambda: chance.uniform(-1.4, 1.4))
-    assert (decoder.codes, decoder.framing_errors) == (codes, 0)
+    sent = bytes(Frame.parse(frame).word(code) & 0xFF for code in codes)  # with a 7-bit parity
+    assert (decoder.codes, decoder.framing_errors) == (sent, 0)
 
 
 def test_a_slow_sender_gets_framing_errors_and_is_measured():

@@ -57,6 +57,7 @@ put2:   wmp
 
 RAISE = " ldm 1\n src p6\n wmp\n fim p0,0\n isz r0,$\n isz r1,$-2\n"
 ECHO = "again: jms get\n jms put\n jun again\n"
+TOO_DEEP = " jms a\n jun $\na: jms b\n bbl 0\nb: jms c\n bbl 0\nc: jms d\n bbl 0\nd: bbl 0\n"
 WIRE = {"backend": "4004", "board": "sbc", "rom_baud": 9600}
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.hil.test_verify import Device, verify
 from tests.support.command import quick_refusal, run
 from tests.support.reference import OPENING
 from tests.support.rig import Rig, wiring
+from tests.support.sittings import Device, verify
 from tests.support.teleprinter import CR, LF, LTRS
 from ttyhost.config.planning import Planner
 from ttyhost.config.settings import Settings
@@ -14,7 +14,7 @@ from ttyhost.hil.diagnosis import conclusions
 from ttyhost.hil.linetest import pattern
 from ttyhost.terminals.printer import Printer
 from ttyhost.terminals.profiles import PROFILES
-from ttyhost.terminals.standin import Paper
+from ttyhost.terminals.standin import TextReader
 
 LAST_COLUMN_UNUSED = {"vt100", "vt52", "adm3a", "tvt", "atari"}
 
@@ -23,7 +23,7 @@ LAST_COLUMN_UNUSED = {"vt100", "vt52", "adm3a", "tvt", "atari"}
 @pytest.mark.parametrize("columns", [20, 132])
 def test_text_and_linetests_full_row_follow_columns(name, columns):
     line, length = wiring(terminal=name, columns=columns), columns - (name in LAST_COLUMN_UNUSED)
-    paper = Paper(line).read(Printer(line).text("A" * (length + 3)))
+    paper = TextReader(line).read(Printer(line).text("A" * (length + 3)))
     assert paper == "A" * length + "\nAAA"
     assert pattern(line).split("\n")[2] == ("1234567890" * 14)[:length]
 
@@ -75,12 +75,12 @@ def test_a_shared_newline_applies_to_the_lines_that_can_use_it():
 @pytest.mark.parametrize(("name", "bar"), [("asr33", "!"), ("ita2", ":")])
 def test_paper_is_plain_text_however_it_is_spelled_and_split(name, bar, newline):
     codes = Rig(terminal=name, newline=newline).read()
-    paper = Paper(wiring(terminal=name, newline=newline))
+    paper = TextReader(wiring(terminal=name, newline=newline))
     assert "".join(paper.read(bytes([code])) for code in codes) == OPENING.replace("|", bar)
 
 
 def test_paper_keeps_a_return_that_is_printed_over():
-    assert Paper(wiring()).read(b"AB\r\0C\r\r\nD") == "AB\rC\nD"
+    assert TextReader(wiring()).read(b"AB\r\0C\r\r\nD") == "AB\rC\nD"
 
 
 @pytest.mark.parametrize(

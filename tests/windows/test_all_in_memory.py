@@ -5,12 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.support.records import ROOT
 from tests.windows import wine
 
-HALVES = ["backends terminals tinybasic hil", "mcs4 daemon lines/test_telnet.py windows/inside.py"]
+HALVES = [
+    "backends terminals tinybasic hil farend",
+    "mcs4 daemon lines/test_telnet.py windows/inside.py",
+]
 NEED_POSIX = (
     "daemon/test_host daemon/test_settings daemon/test_stats daemon/test_transcripts "
-    "hil/test_bench hil/test_home"
+    "hil/test_bench hil/test_home hil/test_verdicts hil/test_one_verdict hil/test_bit_flips"
 )
-ONLY_COMPUTE = "hil/test_short_set hil/test_typist hil/test_verify mcs4/test_cpu"
+ONLY_COMPUTE = "hil/test_short_set farend/test_typist hil/test_verify mcs4/test_cpu"
 
 
 def test_they_pass(tmp_path):

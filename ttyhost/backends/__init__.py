@@ -25,7 +25,7 @@ _BACKENDS: dict[str, type[BackendOptions]] = {
     "device": DeviceOptions,
 }
 _OF_ANY_BACKEND = declared(*get_args(BackendOptions))
-del _OF_ANY_BACKEND["trust_adapter"]  # a board heeds it, but it is a port's
+del _OF_ANY_BACKEND["trust_adapter"], _OF_ANY_BACKEND["newline"]  # heeded, but a terminal's
 
 # The options that only one backend has. The first four say what to run, and the rest adjust it.
 _SAY_WHAT = {"rom": "4004", "board": "4004", "program": "basic", "device": "device"}

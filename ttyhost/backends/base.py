@@ -7,14 +7,12 @@ from enum import Enum, auto
 from typing import Protocol
 
 from ttyhost.dialogue.wordings import WORDINGS
-from ttyhost.events import BOARD, ERASE, FORM_FEED, PROMPT, Escape, Event, News, Result, Verbatim
-from ttyhost.keys import ESCAPE_SEQUENCE, NUL, RUBOUT, XON
+from ttyhost.events import BOARD, ERASE, FORM_FEED, PROMPT, Escape, Event, News, Result
+from ttyhost.keys import ESCAPE_SEQUENCE, NUL, RUBOUT, UNFINISHED_SEQUENCE, XON
 from ttyhost.panel import Insight
 
-_ANY_SIGNAL = rf"\x08 \x08|\x11|\f|{ESCAPE_SEQUENCE}"
-_SIGNAL = re.compile(f"({_ANY_SIGNAL})")
-_SIGNAL_OR_CONTROL = re.compile(rf"({_ANY_SIGNAL}|(?<!\r)\n|[^\a\b\r\n -~])")
-_UNFINISHED = re.compile(r"(?:\r|\x08 ?|\x1b(?:\[[ -?]{0,32}|Y.?|[ -/])?)\Z")
+_SIGNAL = re.compile(rf"(\x08 \x08|\x11|\f|{ESCAPE_SEQUENCE})")
+_UNFINISHED = re.compile(rf"(?:\r|\x08 ?|{UNFINISHED_SEQUENCE})\Z")
 _RESULTS = {
     verdict.rstrip("\n"): Result(winner)
     for wording in WORDINGS.values()
@@ -56,8 +54,8 @@ class Visitor(Protocol):
         """Whether it must be shown only the machine's words, and no notice of ttyhost's."""
 
     @property
-    def is_verifying(self) -> bool:
-        """Whether it stands for a bare wire, so that a ROM's control codes must not be tidied."""
+    def hears_wire(self) -> bool:
+        """Whether it must get the codes of a ROM or a board just as they were sent."""
 
     @property
     def is_on_show(self) -> bool:
@@ -143,20 +141,18 @@ class BackendFactory:
 class OutputParser:
     """Reads events out of the characters that a ROM, a BASIC program or a board prints.
 
-    A form feed means only that a board follows if `feeds_mark_boards`. Unless `verbatim`, a line
-    feed alone is a whole new line, and the terminal is spared the codes that it cannot take.
+    A form feed means only that a board follows if `feeds_mark_boards`. A line feed alone is a
+    whole new line.
     """
 
-    def __init__(self, *, feeds_mark_boards: bool = False, verbatim: bool = False) -> None:
+    def __init__(self, *, feeds_mark_boards: bool = False) -> None:
         self.row = ""  # how the unfinished one begins, in case it is a verdict
         self._held = ""
-        self._signals = _SIGNAL_OR_CONTROL if verbatim else _SIGNAL
-        self._escape = Verbatim if verbatim else Escape
         self._form_feed = BOARD if feeds_mark_boards else FORM_FEED
 
     def read(self, text: str) -> list[Event]:
         """The events in `text`, holding back an ending whose meaning is not yet known."""
-        pieces = self._signals.split(self._held + text.replace(NUL, "").replace(RUBOUT, ""))
+        pieces = _SIGNAL.split(self._held + text.replace(NUL, "").replace(RUBOUT, ""))
         unfinished = _UNFINISHED.search(pieces[-1])
         self._held = unfinished[0] if unfinished else ""
         pieces[-1] = pieces[-1].removesuffix(self._held)
@@ -177,4 +173,4 @@ class OutputParser:
         return [held] if held and held[0] != "\x1b" else []
 
     def _signal(self, piece: str) -> Event:
-        return self._form_feed if piece == "\f" else _SIGNALS.get(piece) or self._escape(piece)
+        return self._form_feed if piece == "\f" else _SIGNALS.get(piece) or Escape(piece)

@@ -13,7 +13,7 @@ from textwrap import wrap
 from ttyhost.backends.base import Backend, BackendFactory, CtrlC, OutputParser, Visitor, Wants
 from ttyhost.backends.options import BasicOptions
 from ttyhost.errors import UnsuitedError, UsageError, quoted
-from ttyhost.events import PROMPT, Event, Notice, Rest
+from ttyhost.events import PROMPT, Event, Fault, Misprint, Notice, Rest
 from ttyhost.files import FIRMWARE_FOLDER, decode_text, read_bytes
 from ttyhost.keys import ENTER, MAX_ENTRY, Editor, escaped, without_parity
 from ttyhost.panel import Insight
@@ -35,14 +35,13 @@ _SEEN = re.compile(r"[ -~\n]")  # what every terminal prints, and so what the pa
 
 
 class BasicBackend(Backend):
-    """If `may_rest`, a program that has long been silent is slowed."""
-
-    def __init__(self, basic: TinyBasic, *, echo: bool, may_rest: bool, locked: bool) -> None:
+    def __init__(self, basic: TinyBasic, visitor: Visitor, *, echo: bool, locked: bool) -> None:
         self.ctrl_c = CtrlC.STARTS_OVER if locked else CtrlC.BREAKS
         self._is_locked = locked
         self._basic = basic
         self._echo = echo
-        self._may_rest = may_rest
+        self._may_rest = visitor.is_paced_by_daemon  # if it has long been silent
+        self._is_public = visitor.is_public
         self._editor = Editor(echo=echo, keeps_form_feeds=True)
         self._parser = OutputParser()
         self._silent_slices = 0
@@ -72,7 +71,11 @@ class BasicBackend(Backend):
         self._basic.last_stop = None
         if stop is Stop.BREAK:
             return []
-        return [Notice(f"{stop_text(stop, line_number)} means: {stop.meaning}")]
+        shown = stop_text(stop, line_number)
+        message = f"{shown} means: {stop.meaning}"
+        if line_number and not self._is_public:
+            return [Fault(message) if self._is_locked else Misprint(message, shown=shown)]
+        return [Notice(message)]
 
     def press(self, key: str) -> list[Event]:
         if self._basic.needs is Needs.KEY:
@@ -132,8 +135,7 @@ def prepare(options: BasicOptions) -> BackendFactory:
         if options.seed:
             seed = random.getrandbits(16) if options.seed == "random" else int(options.seed)
             basic.memory.words[RANDOM] = word(seed)
-        echo, may_rest = not options.no_echo, visitor.is_paced_by_daemon
-        return BasicBackend(basic, echo=echo, may_rest=may_rest, locked=locked)
+        return BasicBackend(basic, visitor, echo=not options.no_echo, locked=locked)
 
     return BackendFactory(start, loaded=frozenset(program.lines.items()), starts_afresh=locked)
 

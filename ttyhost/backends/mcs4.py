@@ -15,7 +15,8 @@ from ttyhost.backends.base import (
 )
 from ttyhost.backends.options import FIRMWARE_FRAME, EmulatorOptions, FirmwareOptions, RomOptions
 from ttyhost.errors import UnsuitedError
-from ttyhost.events import Event, Rest
+from ttyhost.events import Event, Misprint, Rest, Verbatim
+from ttyhost.farend.paper import Paper
 from ttyhost.files import Recording
 from ttyhost.keys import escaped, without_parity
 from ttyhost.mcs4.boards import Board, load_board
@@ -30,6 +31,7 @@ from ttyhost.mcs4.translator import Rom
 from ttyhost.mcs4.uart import NEVER, measure_bit_time
 from ttyhost.options import flag
 from ttyhost.panel import Insight
+from ttyhost.terminals.wiring import TerminalOptions
 
 # Seconds of the 4004's time between rests, at real speed.
 REAL_TIME_STEP = 0.02
@@ -47,7 +49,10 @@ _WANTS = {
 
 
 class Mcs4Backend(Backend):
-    """`after_slice` is called whenever the machine has run, to record what it did."""
+    """`after_slice` is called whenever the machine has run, to record what it did.
+
+    With a `paper`, it tells of the first blemish there.
+    """
 
     def __init__(
         self,
@@ -55,12 +60,16 @@ class Mcs4Backend(Backend):
         *,
         is_our_firmware: bool,
         real_time: bool,
-        verbatim: bool,
+        verbatim: bool = False,
+        paper: Paper | None = None,
         after_slice: Callable[[Machine], None] | None = None,
     ) -> None:
         self.machine = machine
         self.ctrl_c = CtrlC.STARTS_OVER if is_our_firmware else CtrlC.IS_A_KEY
-        self._parser = OutputParser(feeds_mark_boards=is_our_firmware, verbatim=verbatim)
+        self._parser = OutputParser(feeds_mark_boards=is_our_firmware)
+        self.always_echoes = not is_our_firmware
+        self._verbatim = verbatim
+        self._paper = paper
         self._real_time = real_time
         self._after_slice = after_slice
         self._owed = 0.0  # seconds that it has run ahead of the wall's clock
@@ -81,7 +90,14 @@ class Mcs4Backend(Backend):
         self.wants = _WANTS[listening or (self._real_time and machine.glancing), not is_parked]
         if listening or is_parked or silence > 1:
             events += self._parser.flush()
+        if self._verbatim:
+            events = [Verbatim(codes)] if codes else []
         events += machine.take_warnings(is_parked=is_parked)
+        if self._paper:
+            self._paper.feed(codes)
+            if blemish := self._paper.blemish(is_over=is_parked):
+                events.append(Misprint(f"the ROM misprints: {blemish.why}"))
+                self._paper = None
 
         if pace is Pace.REAL:  # what went before the pace changed is not owed
             ran = (machine.cpu.cycles - start) / rate
@@ -93,6 +109,9 @@ class Mcs4Backend(Backend):
 
     def press(self, key: str) -> list[Event]:
         self.machine.send(ord(key))
+        if self._paper:
+            self._paper.tear_off()
+            self._paper.typed(key)
         self.wants = Wants.TURN
         return []
 
@@ -211,11 +230,16 @@ def prepare(options: FirmwareOptions | RomOptions, probe: Probe | None = None) -
         machine = Machine(rom, board, baud, frame)
         if recorder:
             recorder.turn_to(machine)
+        paper = None
+        if isinstance(options, RomOptions) and not visitor.is_public:
+            terminal = TerminalOptions(no_echo=options.no_echo, newline=options.newline)
+            paper = Paper(terminal.wiring())
         return Mcs4Backend(
             machine,
             is_our_firmware=isinstance(options, FirmwareOptions),
             real_time=options.real_time or visitor.is_on_show,
-            verbatim=visitor.is_verifying,
+            verbatim=visitor.hears_wire and isinstance(options, RomOptions),
+            paper=paper,
             after_slice=recorder.record if recorder else None,
         )
 

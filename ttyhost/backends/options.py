@@ -29,6 +29,9 @@ from ttyhost.terminals.wiring import TerminalOptions
 
 FIRMWARE_FRAME = Frame(8, "N", 2)
 
+# A terminal's option, which also says that a ROM or a board need send no returns.
+Newline: TypeAlias = Annotated[str | None, declared(TerminalOptions)["newline"]]
+
 
 @dataclass(frozen=True, kw_only=True)
 class GameOptions:
@@ -76,6 +79,8 @@ class RomOptions(EmulatorOptions):
             repeats=True,
         ),
     ]
+    no_echo: NoEcho = False
+    newline: Newline = None
 
 
 def _parse_seed(text: str) -> str:
@@ -141,6 +146,7 @@ class BoardOptions(GameOptions):
 @dataclass(frozen=True, kw_only=True)
 class DeviceOptions(BoardOptions):
     no_echo: NoEcho = False
+    newline: Newline = None
 
 
 MachineOptions: TypeAlias = (

@@ -17,7 +17,7 @@ from ttyhost.options import guess, name_of
 _MODULES = {
     "play": "serve", "serve": "serve",
     "status": "control", "reload": "control", "watch": "control", "report": "report",
-    "verify": "hil", "linetest": "hil", "ports": "hil", "bench": "bench",
+    "verify": "verify", "linetest": "hil", "ports": "hil", "bench": "bench",
     "asm": "asm", "disasm": "asm", "rom": "asm", "debug": "debug",
     "analyze": "analyze", "completion": "",
 }  # fmt: skip

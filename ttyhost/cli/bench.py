@@ -4,28 +4,28 @@ import asyncio
 import sys
 import time
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 import click
 
-from ttyhost.cli.hil import WIRE, VerifyOptions, check_plot, warn, with_progress
+from ttyhost.cli.hil import WIRE, check_plot, warn, with_progress
 from ttyhost.cli.options import Parsed, flags, given, run_until_signalled
 from ttyhost.cli.scripts import with_options_of
-from ttyhost.daemon.replay import Restart, run_on_wire
-from ttyhost.dialogue.wordings import WORDINGS
-from ttyhost.engine.strategies import STRATEGIES
+from ttyhost.cli.verify import VerifyOptions
 from ttyhost.errors import TtyhostError, UsageError
+from ttyhost.farend.seat import Seat, Seating
+from ttyhost.farend.wire import open_wire
 from ttyhost.files import check_output, write_whole
-from ttyhost.hil.bench import Caller, Timed, TimedEcho, TimedGame, TimedScript
+from ttyhost.hil.bench import Caller, EchoTimer, random_games
 from ttyhost.hil.bench_report import FEWEST_COMPARED, MOST_SAMPLES, Results, read_stored
+from ttyhost.hil.replay import Replay
 from ttyhost.hil.report import Report
 from ttyhost.hil.runner import SETTLE
 from ttyhost.hil.script import Script, read_script
-from ttyhost.hil.tour import Expectation
-from ttyhost.hil.typist import Typist
+from ttyhost.hil.sitting import sit_at
 from ttyhost.keys import escaped
 from ttyhost.lines.serial.port import scheme_of
 from ttyhost.options import DEVICE, FILE, FLAG, Option, Values, build, declared, number
@@ -79,7 +79,7 @@ def bench(device: str, **values: Any) -> None:
         if not any(step.keys and step.checks_a_row for step in script.steps):
             raise UsageError(f"{script.name} has no entry with a reply to time")
     mode = "echo" if options.echo else "script" if script else "game"
-    results = Results(device, mode, options.callers)
+    results = Results(device, mode, options.callers, script=script.name if script else None)
     stored = read_stored(options.against, results) if options.against else None
     taken = [*filter(None, [options.script, options.against])]
     for path in filter(None, [options.json, options.plot]):
@@ -101,14 +101,12 @@ def _check_together(options: _BenchOptions, device: str, values: Values) -> None
         raise UsageError("leave out either --echo or --script")
     if options.callers > 1 and scheme_of(device) not in ("socket", "rfc2217"):
         raise UsageError("--callers needs a network address, such as HOST:PORT")
-    if "device_reset" in values and not options.script:
-        raise UsageError("--device-reset needs a --script")
+    if "device_reset" in values and options.echo:
+        raise UsageError("a loopback has nothing to start over; leave out --device-reset")
     if "tolerance" in values and not options.against:
         raise UsageError("--tolerance needs --against")
     if options.against and options.count and options.count < FEWEST_COMPARED:
         raise UsageError(f"--against needs a --count of {FEWEST_COMPARED} or more")
-    if values.get("cold_start_at", 0) % 256:
-        raise UsageError("the listing takes only a multiple of 256 for --cold-start-at")
     check_plot(options.plot)
 
 
@@ -125,33 +123,24 @@ async def _measure(
     is_port = scheme_of(device) not in ("socket", "loop") and not devices.is_pty(device)
     has_wire = is_port or values.keys() & {"baud", "rom_baud", "device_baud"}
     values = values if has_wire else {**values, "baud": NO_WIRE}
-    wording, echo = WORDINGS[shared.dialogue], not shared.no_echo
-    player = STRATEGIES[shared.strategy or wording.strategy]
-    game = Expectation(wording, player, False, shared.cold_start_at, echo)
+    seating = replace(Seating.at(device, values, shared.timeout), most_misses=0)
+    results.character_time = seating.wiring.character_time if has_wire else 0
+    plan = Replay(script) if script else shared.tour(random_games)
 
     async def call(caller: Caller) -> None:
-        def start(typist: Typist, restart: Restart | None) -> Timed:
-            results.character_time = typist.wiring.character_time if has_wire else 0
-            runner: Timed
-            if script:
-                runner = TimedScript(typist, script, report, echo=echo, restart=restart)
-            elif options.echo:
-                runner = TimedEcho(typist, report, echo=True)
-            else:
-                runner = TimedGame(typist, game, report)
-            runner.caller = caller
-            return runner
-
+        if options.echo:
+            async with open_wire(device, seating.wiring, _warn) as wire:
+                return await EchoTimer(wire, Seat(wire, seating).typist, caller).run()
         while True:
-            report = Report(device, time.perf_counter, script=script.name if script else None)
-            await run_on_wire(device, values, start, report, shared.timeout, warn=_warn)
+            report = Report(device, time.perf_counter, script=results.script)
+            await sit_at(device, seating, plan, report, [caller], caller.take, _warn)
             if failure := report.failure:
                 if failure.kind == "silence":
                     results.lost += max(0, len(failure.expected) - len(failure.received))
                 results.failure = results.failure or str(failure)
                 raise TtyhostError(failure.summary)
             if caller.is_done:
-                return
+                return None
             await asyncio.sleep(SETTLE)  # for the far end to see that we have hung up
 
     count = options.count or (500 if options.echo else 50)

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +17,15 @@ from ttyhost.backends.options import NativeOptions
 from ttyhost.cli.options import flags, given
 from ttyhost.config.planning import LinePlan, SessionConfig
 from ttyhost.config.settings import OPTIONS
-from ttyhost.daemon.recorder import Recorded, Recorder
-from ttyhost.daemon.replay import EMULATED, TIMEOUT, replay, run_on_wire, run_script
 from ttyhost.errors import TtyhostError, UsageError
+from ttyhost.farend.seat import Seating
 from ttyhost.files import check_output, write_whole
+from ttyhost.hil.emulation import EMULATED
+from ttyhost.hil.recorder import Recorded, Recorder
+from ttyhost.hil.replay import Replay
 from ttyhost.hil.report import Report
 from ttyhost.hil.script import Script, read_script
+from ttyhost.hil.sitting import TIMEOUT, run_script, sit_at
 from ttyhost.options import DEVICE, Option, Values, declared, flag
 from ttyhost.terminals.wiring import TerminalOptions
 
@@ -66,7 +68,7 @@ def _read_options(text: str, folder: Path) -> dict[str, Any]:
         return path
 
     for name, value in values.items():
-        if name not in _HARMLESS or (name, value) == ("backend", "device"):
+        if name not in _HARMLESS:
             raise UsageError(f"a script may not give {flag(name)}; put it on the command line")
         values[name] = tuple(map(placed, value)) if OPTIONS[name].repeats else placed(value)
     return values
@@ -82,10 +84,11 @@ def _parse(words: Sequence[str], options: Mapping[str, Option]) -> dict[str, Any
 
 def _written_options(values: Values, folder: Path) -> str:
     """Those that decide what the backend prints; for a board, how to speak to it."""
-    is_board, words = "device" in values, []
+    is_named = values.keys() & {"rom", "program"}
+    words = [] if is_named else ["--backend", backends.chosen_by(values) or "native"]
     for name, value in values.items():
-        if name in _BOARD_LINE or (name in _HARMLESS and name in EMULATED):
-            if name == "real_time" or (is_board and name == "backend"):
+        if name in (*_BOARD_LINE, "newline") or (name in _HARMLESS and name in EMULATED):
+            if name in ("real_time", "backend"):
                 continue
             for each in value if OPTIONS[name].repeats else [value]:
                 words.append(flag(_BOARD_LINE.get(name, name)))
@@ -103,31 +106,27 @@ def recording(path: Path, plan: LinePlan) -> Iterator[SessionConfig]:
         raise UsageError("--record follows one machine; leave out --menu, --welcome and --locked")
     outputs = filter(None, map(plan.values.get, ("vcd", "trace")))
     check_output(path, [*plan.backend.inputs, *outputs])
-    recorder, factory = Recorder(echo=not plan.values.get("no_echo")), plan.config.backend
+    terminal = {name: plan.values[name] for name in plan.values.keys() & {"newline", "no_echo"}}
+    recorder, factory = Recorder(TerminalOptions(**terminal)), plan.config.backend
     recorded = replace(factory, start=lambda visitor: Recorded(factory.start(visitor), recorder))
     options = _written_options(plan.values, path.parent)
     try:
-        yield replace(plan.config, backend=recorded, is_test=True)
+        yield replace(plan.config, backend=recorded, is_test=True, hears_wire=True)
     finally:
         if recorder.lines:
-            lines = [f"# options: {options}"] * bool(options) + recorder.lines
+            lines = [f"# options: {options}", *recorder.lines]
             write_whole(path, "".join(f"{line}\n" for line in lines).encode())
     if not recorder.lines:
         raise TtyhostError(f"nothing was printed or typed, so {path} was not written")
 
 
-def failure_of(path: Path, extra: Sequence[str], device: str | None) -> str:
-    """Run a script as a test, with more options of `serve`. It gives nothing if it passes."""
-    try:
-        script = read_script(path)
-        values = with_options_of(script, _parse(extra, OPTIONS))
-        if device:
-            values.setdefault("device_reset", "ctrl-c")
-            report = Report(device, time.perf_counter, script=script.name)
-            start = partial(replay, script, report, values)
-            asyncio.run(run_on_wire(str(DEVICE.parse(device)), values, start, report, TIMEOUT))
-        else:
-            report = run_script(script, values)
-    except TtyhostError as error:
-        return str(error)
-    return "" if report.result == "match" else report.text()
+def run_as_test(path: Path, extra: Sequence[str], device: str | None) -> Report:
+    """`extra` are more options of `serve`."""
+    script = read_script(path)
+    values = with_options_of(script, _parse(extra, OPTIONS))
+    if not device:
+        return run_script(script, values)
+    report, port = Report(device, time.perf_counter, script=script.name), str(DEVICE.parse(device))
+    seating = Seating.at(port, {"device_reset": "ctrl-c", **values}, TIMEOUT)
+    asyncio.run(sit_at(port, seating, Replay(script), report, warn=report.warnings.append))
+    return report

@@ -56,7 +56,7 @@ class SessionConfig:
     welcome: str
     longest_printing: float  # of one reply
     is_test: bool = False  # so a backend adds no words of its own to the machine's
-    is_verifying: bool = False  # so a ROM's control codes go out as they would on its wire
+    hears_wire: bool = False  # so the codes of a ROM or a board go out just as they were sent
     is_on_show: bool = False  # on a panel, so a machine keeps in step with the paper
 
 

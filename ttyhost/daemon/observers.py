@@ -10,7 +10,7 @@ from ttyhost.backends.base import OutputParser
 from ttyhost.daemon.output import RECENT, OutputQueue, Run
 from ttyhost.events import ERASE, FORM_FEED, Choice, Escape, Fault, Milestone, News, Notice, Result
 from ttyhost.lines.base import Link
-from ttyhost.terminals.standin import Paper
+from ttyhost.terminals.standin import TextReader
 from ttyhost.terminals.wiring import Wiring
 
 log = logging.getLogger(__name__)
@@ -98,7 +98,7 @@ class SafeText:
     """
 
     def __init__(self, wiring: Wiring) -> None:
-        self._paper = Paper(wiring)
+        self._paper = TextReader(wiring)
         self._parser = OutputParser()
         self._is_adm3a = wiring.profile.home == "\x1a"  # where a form feed only moves the cursor
 

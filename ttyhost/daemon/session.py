@@ -200,8 +200,8 @@ class Session:
         return self.config.is_test
 
     @property
-    def is_verifying(self) -> bool:
-        return self.config.is_verifying and self.config.wiring.profile.speaks_ascii
+    def hears_wire(self) -> bool:
+        return self.config.hears_wire
 
     @property
     def is_on_show(self) -> bool:

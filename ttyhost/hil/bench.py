@@ -1,4 +1,4 @@
-"""Runners that time a device: by its echo, by the game, or by a script.
+"""Times a device: by listening to a sitting, or by its bare echo.
 
 No key is typed twice, and a time is kept only when all of its reply has proved right.
 """
@@ -12,13 +12,17 @@ from difflib import SequenceMatcher
 from itertools import chain, cycle, islice
 
 from ttyhost.dialogue.game import Dialogue
-from ttyhost.engine.board import format_board
+from ttyhost.engine import legal_moves
+from ttyhost.engine.strategies import Player
 from ttyhost.errors import TtyhostError
+from ttyhost.farend.judge import Step
+from ttyhost.farend.typist import Typist
+from ttyhost.farend.wire import Wire
+from ttyhost.frames import nearest_baud
 from ttyhost.hil.bench_report import Results
-from ttyhost.hil.runner import SETTLE, Progress, Replay, Runner
-from ttyhost.hil.script import Case, Step
-from ttyhost.hil.tour import Tour, case
-from ttyhost.hil.wire import Wire
+from ttyhost.hil.report import Case
+from ttyhost.hil.runner import EVIDENCE, SETTLE, Listener
+from ttyhost.hil.tour import case
 from ttyhost.keys import ENTER
 
 USUAL_SPAN = 0.02  # seconds of pause at most, where the warm-up shows no better figure
@@ -30,11 +34,17 @@ LONG_BURST = 0.5  # seconds, after which no larger one is sent
 DRAWN_OUT = 0.05  # seconds from first read to last. Less may show only how fast we read.
 TOO_FAST = 1.15  # times the wire's speed. An adapter that drops a stop bit gains a tenth.
 TOO_SLOW = 0.7
-RATES = (50, 75, 110, 150, 300, 600, 1200, 2400, 4800, 9600, 19200, 38400, 57600, 115200)
+
+
+def random_games(dialogue: Dialogue, _: Player) -> Iterator[Case]:
+    chance = random.Random(0)
+    while True:
+        square = chance.choice(legal_moves(dialogue.board))
+        yield case(dialogue, "a game of random moves", [str(square)])
 
 
 @dataclass
-class Caller:
+class Caller(Listener):
     """One caller's part in a run. It may outlast a connection."""
 
     results: Results
@@ -53,143 +63,123 @@ class Caller:
         cycles = sorted(self.cycles or [USUAL_SPAN])
         return cycles[(len(cycles) - 1) // 4]
 
+    def has_a_turn(self) -> bool:
+        self.is_done = not self.warm_ups and next(self.turns, None) is None
+        return not self.is_done
+
     def take(self, cases: Iterable[Case]) -> Iterator[Case]:
+        """A device that prints a script's opening is called afresh for each pass of it."""
+        if isinstance(cases, list):
+            entries = [each for each in cases if next(iter(each.steps)).keys]
+            if len(entries) == len(cases) or not next(iter(cases[0].steps)).checks_a_row:
+                cases = chain(cases, cycle(entries))
         for each in cases:
-            if each.steps[0].keys and not self.warm_ups and next(self.turns, None) is None:
-                self.is_done = True
+            if next(iter(each.steps)).keys and not self.has_a_turn():
                 return
             yield each
 
+    def seated(self, typist: Typist) -> None:
+        assert isinstance(typist.wire, Wire)
+        self._typist, self._wire = typist, typist.wire
+        self._wire.block_for = QUICK_ANSWER if self.results.callers == 1 else 0
+        typist.takes_care = False  # or its wait would swallow the pause
 
-class Timed(Runner):
-    caller: Caller
+    def begins(self, step: Step) -> None:
+        self._echoes: list[float] = []
 
-    @property
-    def _wire(self) -> Wire:
-        assert isinstance(self._typist.wire, Wire)
-        return self._typist.wire
+    async def before_key(self) -> None:
+        await self._typist.await_quiet(carefully=self._typist.quiet > DEAF_QUIET)
+        await self.pause()
+        self._heard_before = len(self._typist.codes)
 
-    async def run(self, progress: Progress = iter) -> None:
-        self._wire.block_for = QUICK_ANSWER if self.caller.results.callers == 1 else 0
-        await super().run(lambda cases: self.caller.take(self._repeated(cases)))
+    def answered(self, key: str) -> None:
+        seconds = self.trip()
+        if key != ENTER:
+            self._echoes.append(seconds)
 
-    def _repeated(self, cases: list[Case]) -> Iterable[Case]:
-        raise NotImplementedError
+    def fitted(self, step: Step) -> None:
+        if step.keys:
+            # A key crosses the wire before its answer can begin to.
+            trips = [("echo", seconds, 2) for seconds in self._echoes]
+            if codes := len(self._typist.codes) - self._heard_before:
+                trips.append(("reply", self._wire.heard_at - self._wire.sent_at, 1 + codes))
+            self.keep(*trips)
 
-    async def _pause(self) -> None:
+    async def pause(self) -> None:
         """Put the next key at a random phase of any polling.
 
         A very fast device has no period to hide, and waking from a pause would cost more than its
         trip. It gets one now and then, to show how busy this machine is.
         """
-        span = self.caller.span
-        if self.caller.warm_ups or (span < LEAST_SPAN and random.randrange(10)):
+        self._last_heard, span = self._wire.heard_at, self.span
+        if self.warm_ups or (span < LEAST_SPAN and random.randrange(10)):
             return
         seconds = random.uniform(0, span)
         due = self._wire.now() + seconds
         if not await self._typist.listen(seconds):
-            self.caller.results.overslept.append(max(0, self._wire.now() - due))
+            self.results.overslept.append(max(0, self._wire.now() - due))
 
-    def _answered(self, last_heard: float) -> float:
-        if self.caller.warm_ups:
-            self.caller.cycles.append(self._wire.heard_at - last_heard)
+    def trip(self) -> float:
+        if self.warm_ups:
+            self.cycles.append(self._wire.heard_at - self._last_heard)
         return self._wire.heard_at - self._wire.sent_at
 
-    def _keep(self, *trips: tuple[str, float, int]) -> None:
-        if self.caller.warm_ups:
-            self.caller.warm_ups -= 1
-            self.caller.results.warm_ups += 1
+    def keep(self, *trips: tuple[str, float, int]) -> None:
+        if self.warm_ups:
+            self.warm_ups -= 1
+            self.results.warm_ups += 1
         else:
             for trip in trips:
-                self.caller.results.add(*trip)
+                self.results.add(*trip)
 
 
-class _Conversation(Timed):
-    async def _type(self, step: Step, expected: str) -> None:
-        typist = self._typist
-        typist.tear_off()
-        self._entries.append(step.entry)
-        self._echoes: list[float] = []
-        for key in step.keys:
-            await typist.await_quiet(carefully=typist.quiet > DEAF_QUIET)
-            await self._pause()
-            last_heard = self._wire.heard_at
-            await typist.press(key)
-            self._heard_before = len(typist.codes)
-            if self._must_be_answered(key, step):
-                if not await typist.await_print(typist.timeout):
-                    await self._fail(expected, "if it misses keys, slow them with --cps")
-                seconds = self._answered(last_heard)
-                if key != ENTER:
-                    self._echoes.append(seconds)
+class EchoTimer:
+    """A loopback prints no paper, so here the codes themselves are compared."""
 
-    async def _play(self, current: Case) -> None:
-        await super()._play(current)
-        if current.steps[-1].keys:
-            # A key crosses the wire before its answer can begin to.
-            trips = [("echo", seconds, 2) for seconds in self._echoes]
-            if count := len(self._typist.codes) - self._heard_before:
-                trips.append(("reply", self._wire.heard_at - self._wire.sent_at, 1 + count))
-            self._keep(*trips)
-
-
-class TimedGame(_Conversation, Tour):
-    def _sitting(self, dialogue: Dialogue) -> Iterable[Case]:
-        self._dialogue = dialogue
-        return ()
-
-    def _repeated(self, cases: list[Case]) -> Iterator[Case]:
-        yield from cases
-        chance = random.Random(0)
-        while True:
-            free = [
-                n for n, mark in enumerate(format_board(self._dialogue.board), 1) if mark == "."
-            ]
-            yield case(self._dialogue, "a game of random moves", [str(chance.choice(free))])
-
-
-class TimedScript(_Conversation, Replay):
-    def _repeated(self, cases: list[Case]) -> Iterable[Case]:
-        """A device that prints the opening is called afresh for each pass. Any other goes round."""
-        if self.script.steps[0].reply and not self._report.missed_opening:
-            return cases
-        return chain(cases, cycle(each for each in cases if each.steps[0].keys))
-
-
-class TimedEcho(Timed):
-    async def _plan(self) -> list[Case]:
-        typist = self._typist
-        while await typist.listen(SETTLE):  # such as a serial server's greeting
-            if typist.flooded:
-                raise TtyhostError("the device prints unasked, so its echo cannot be timed")
-        typist.tear_off()
+    def __init__(self, wire: Wire, typist: Typist, caller: Caller) -> None:
+        self._wire, self._typist, self._caller = wire, typist, caller
         signs = "" if typist.wiring.profile.figures else string.ascii_lowercase + string.digits
         self._alphabet = typist.wiring.encoder().encode((string.ascii_uppercase + signs).encode())
-        self._codes = cycle(self._alphabet)
-        return [Case("an echo", [Step("", "")])]
+        caller.seated(typist)
 
-    def _repeated(self, cases: list[Case]) -> Iterable[Case]:
-        return cycle(cases)
+    async def run(self) -> None:
+        wire, typist, caller = self._wire, self._typist, self._caller
+        await self._wake()
+        codes = cycle(self._alphabet)
+        while caller.has_a_turn():
+            await caller.pause()
+            wire.write(sent := bytes(islice(codes, 1)))
+            self._check(sent, typist.codes + await wire.read(typist.timeout))
+            caller.keep(("echo", caller.trip(), 1))
+        await self._send_bursts()
 
-    async def _play(self, current: Case) -> None:
-        wire, sent = self._wire, bytes(islice(self._codes, 1))
-        await self._pause()
-        last_heard = wire.heard_at
-        wire.write(sent)
-        heard = await wire.read(self._typist.timeout)
-        self._check(sent, self._typist.codes + heard)
-        self._keep(("echo", self._answered(last_heard), 1))
+    async def _wake(self) -> None:
+        """A serial server may greet us, and a board may be deaf while it starts."""
+        typist, wire = self._typist, self._wire
+        if not await typist.await_silence(SETTLE, EVIDENCE):
+            raise TtyhostError("the device prints unasked, so its echo cannot be timed")
+        give_up, gap = wire.now() + typist.timeout, SETTLE + 2 * typist.wiring.character_time
+        wire.write(probe := self._alphabet[:1])
+        unanswered = 0
+        while not await wire.read(gap):
+            if wire.now() > give_up:
+                self._check(probe, b"")
+            wire.write(probe)
+            unanswered += 1
+        while unanswered and await wire.read(2 * gap):  # they may only have been slow
+            unanswered -= 1
+        typist.tear_off()
 
-    async def _finish(self) -> None:
-        """Bursts show the wire's true speed and any loss. They grow, as it may be very slow."""
-        results, wiring = self.caller.results, self._typist.wiring
+    async def _send_bursts(self) -> None:
+        """They show the wire's true speed and any loss. They grow, as it may be very slow."""
+        results, wiring = self._caller.results, self._typist.wiring
         for size in BURST_SIZES:
             seconds, cps = await self._burst(size)
             if seconds > LONG_BURST:
                 break
         self._check(b"", await self._wire.read(SETTLE))
         results.burst_cps, baud = cps, cps * wiring.frame.bits
-        rate = next((rate for rate in RATES if abs(baud / rate - 1) < 0.05), baud)
+        rate = nearest_baud(baud)
         if size * results.character_time > TOO_FAST * seconds:
             raise TtyhostError(
                 f"the line runs at about {rate:,.0f} baud, not {wiring.baud:,g}; "
@@ -215,7 +205,7 @@ class TimedEcho(Timed):
 
     def _check(self, sent: bytes, heard: bytes) -> None:
         """A parity bit may come back either way."""
-        mask, results = (1 << self._typist.wiring.frame.data_bits) - 1, self.caller.results
+        mask, results = (1 << self._typist.wiring.frame.data_bits) - 1, self._caller.results
         sent, heard = (bytes(code & mask for code in codes) for codes in (sent, heard))
         if sent == heard:
             return

@@ -7,13 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from math import ceil, floor, hypot, log10, sqrt
+from math import ceil, hypot, log10, sqrt
 from pathlib import Path
 
 from ttyhost.errors import UsageError
 from ttyhost.files import read_text
-from ttyhost.hil.plot import LogAxis, distribution_plot
-from ttyhost.hil.report import spread_in_words, spread_of
+from ttyhost.hil.plot import TITLES, LogAxis, latency_plot
+from ttyhost.hil.report import quantile, spread_in_words, spread_of
+from ttyhost.keys import escaped
 from ttyhost.lines.serial.adapters import adapter_at
 
 VERSION = 1  # of the JSON
@@ -23,7 +24,6 @@ FEWEST_COMPARED = 10
 SIGMAS = 3  # by which chance may move a percentile
 LEAST_NOISE = 0.1  # ms; a change of core alone moves a whole run by so much
 USB_SERIAL = Path("/sys/bus/usb-serial/devices")
-TITLES = {"echo": "From a key to its echo", "reply": "From Enter to the end of the reply"}
 _COMPARED = {
     "median": 0.5,
     "5th percentile": 0.05,
@@ -39,6 +39,7 @@ class Results:
     mode: str  # "echo", "game" or "script"
     callers: int
     character_time: float = 0  # on the wire; 0 if there is none, or its speed is unknown
+    script: str | None = None  # its name
     trips: dict[str, list[tuple[float, int]]] = field(init=False)  # seconds, and characters
     overslept: list[float] = field(default_factory=list)  # seconds, at each of our own pauses
     warm_ups: int = 0
@@ -62,7 +63,7 @@ class Results:
 
     def excess_ms(self, kind: str, share: float = 0.5) -> float:
         ms = [1e3 * (seconds - count * self.character_time) for seconds, count in self.trips[kind]]
-        return _quantile(sorted(ms), share)
+        return quantile(sorted(ms), share)
 
     @property
     def round_trips(self) -> int:
@@ -84,7 +85,8 @@ class Results:
     def verdict(self) -> str:
         return (
             f"{self.result.upper()}: {self.round_trips:,} round trips timed, "
-            f"and {self.warm_ups:,} left out as warm-up."
+            f"and {self.warm_ups:,} left out as warm-up: "
+            f"{escaped(self.script or f'the {self.mode}')} on {escaped(self.device)}."
         )
 
     def text(self) -> str:
@@ -139,8 +141,7 @@ class Results:
         }
 
     def plot(self) -> str:
-        panels = {TITLES[kind]: self.seconds(kind) for kind in self.trips}
-        return distribution_plot(self.device, self.verdict, panels)
+        return latency_plot(self.device, self.verdict, {k: self.seconds(k) for k in self.trips})
 
     def compare(self, stored: dict[str, list[float]], tolerance: float) -> None:
         """A median can leap between two humps, so other percentiles are compared too.
@@ -155,8 +156,8 @@ class Results:
                 self.failure = f"Too few {kind} times were measured to compare; raise --count."
                 continue
             for name, share in _COMPARED.items():
-                was, now = _quantile(old, share), _quantile(new, share)
-                busy = LEAST_NOISE + 2 * _quantile(late, sqrt(share))  # both must wake
+                was, now = quantile(old, share), quantile(new, share)
+                busy = LEAST_NOISE + 2 * quantile(late, sqrt(share))  # both must wake
                 noise = busy + hypot(_chance(old, share, SIGMAS), _chance(new, share, -SIGMAS))
                 is_slower = now - was > max(noise, was * tolerance / 100)
                 self.is_slower |= is_slower
@@ -179,15 +180,10 @@ def _timer_advice(device: str) -> Iterator[str]:
         yield f"  echo 1 | sudo tee {timer}"
 
 
-def _quantile(ranked: list[float], share: float) -> float:
-    place = min(1, max(0, share)) * (len(ranked) - 1)
-    return statistics.fmean([ranked[floor(place)], ranked[ceil(place)]])
-
-
 def _chance(ranked: list[float], share: float, sigmas: float) -> float:
     """How far off this quantile may be. Its rank is binomial, whatever the distribution."""
     reach = sigmas * sqrt(share * (1 - share) / len(ranked))
-    return _quantile(ranked, share + reach) - _quantile(ranked, share)
+    return quantile(ranked, share + reach) - quantile(ranked, share)
 
 
 def histogram(ms: list[float]) -> Iterator[str]:

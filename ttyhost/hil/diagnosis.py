@@ -2,11 +2,8 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
 
 from ttyhost.frames import Frame
-from ttyhost.terminals.printer import ROWS
-from ttyhost.terminals.profiles import PROFILES
 from ttyhost.terminals.wiring import Wiring
 
 _CONTROLS = (
@@ -16,9 +13,6 @@ _CONTROLS = (
 )  # fmt: skip
 _PARITIES = {"E": "even", "O": "odd", "M": "mark", "S": "space (or none)"}
 _ENOUGH = 4  # different keys
-_CLEARS = [profile.home for profile in PROFILES.values() if profile.home]
-_BOARD_ROW = r"[1-9XO] ?[|!:]"
-_WORDS = r"[A-Z]{3}.*"  # to the end of their row
 
 
 def key_name(key: str) -> str:
@@ -32,42 +26,17 @@ def is_loopback(sent: bytes, heard: bytes, frame: Frame) -> bool:
     return common.total() > 0.8 * len(sent)
 
 
-def is_garbage(paper: str, codes: bytes) -> bool:
-    """Whether these bytes, which printed this paper, are something other than words."""
-    if re.search(r"PLAY|GAME|YOU|---|\b[A-Z]?[a-z]{3,} [a-z]{2,}\b", paper):
+def is_garbage(paper: str, codes: bytes, *, any_sign: bool = False, known: str = "") -> bool:
+    """Whether these bytes, which printed this paper, are something other than words.
+
+    The game has few signs, but a script may hold `any_sign`. Those `known` are expected.
+    """
+    if len(codes) <= 8 or re.search(r"PLAY|GAME|YOU|---|\b[A-Z]?[a-z]{3,} [a-z]{2,}\b", paper):
         return False
     if len(codes) > 8 * (len(paper) + 2):  # a slow sender's bits read as NULs
         return True
-    return len(re.findall(r"[^A-Z0-9 \n.,:?!|+'-]", paper)) > 0.15 * len(paper)
-
-
-def is_redrawn(text: str) -> bool:
-    """Whether a screen is cleared, and what was last said is said again above the board.
-
-    A clear alone proves nothing: a banner may begin with one, and a ROM may put a form feed
-    before each board. The first screen says nothing twice, but shows by its board's place.
-    """
-    screens = re.split("|".join(map(re.escape, _CLEARS)), text)
-    for old, new in pairwise(screens):
-        above_board = re.split(_BOARD_ROW, new)[0]
-        if (said := re.findall(_WORDS, old)) and said[-1] in above_board:
-            return True
-        if above_board != new and re.match(_WORDS, new) and above_board.count("\n") == ROWS + 1:
-            return True
-    return False
-
-
-def half_a_new_line(text: str, wiring: Wiring) -> str | None:
-    """Where a return or a line feed came alone, to a terminal that needs both."""
-    if not {"\r", "\n"} <= set(wiring.profile.newline):
-        return None
-    pieces = re.split(r"([\r\n]+)", re.sub(r"[^\r\n -~]", "", text))
-    for row, codes in zip(pieces[::2], pieces[1::2], strict=False):
-        if row and "\r" not in codes:  # before any row, the terminal's own Enter has returned
-            return f"it sent LF with no CR after {row!r}; if that is meant, give --newline LF"
-        if "\n" not in codes:
-            return f"it sent CR with no LF after {row!r}, and printed over that"
-    return None
+    odd = re.findall(r"[^ -~\n]" if any_sign else r"[^A-Z0-9 \n.,:?!|+'-]", paper)
+    return sum(sign not in known for sign in odd) > max(2, 0.15 * len(paper))
 
 
 def wrong_speed(data: bytes, wiring: Wiring) -> str | None:

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 
+from ttyhost.farend.wire import Wire
 from ttyhost.hil.diagnosis import conclusions, is_loopback, key_name, keys_are_sound
-from ttyhost.hil.wire import Wire
 from ttyhost.terminals.codecs import FIGS, LTRS
 from ttyhost.terminals.printer import Printer
 from ttyhost.terminals.wiring import Wiring

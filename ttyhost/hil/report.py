@@ -2,15 +2,18 @@
 
 import json
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import asdict, dataclass, field
 from itertools import zip_longest
-from math import ceil
+from math import ceil, floor
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from ttyhost.hil.typist import Timings
-from ttyhost.keys import escaped
+from ttyhost.farend.judge import ANY, PAGE, Step, judge, patterns_of, rows_of
+from ttyhost.farend.typist import Timings, Typist
+from ttyhost.hil.runner import Listener, StopError
+from ttyhost.hil.script import WILDCARD
+from ttyhost.keys import ENTER, escaped
 
 _MOST_ROWS = 60
 FASTEST_PACE = 2500  # characters a second; a higher figure tells of the computers, not of a line
@@ -26,11 +29,15 @@ _CAUSES = {
     "unanswered": "the device asks where its cold start is, and a wrong answer can crash it; "
     "give the address in decimal with --cold-start-at",
 }
-_REDRAWS = (
-    "the device clears the screen and prints its words again above each board, as a host started "
-    "with --home does, so it cannot be compared with the original; start it without --home, "
-    "and verify it again"
-)
+_REDRAWS = "it clears the screen; if it is a ttyhost, start it without --home"
+_RETYPED = "a key was typed again; if it was only slow, give a longer --timeout"
+_UPDATE = "; if that is meant, --update writes it into the script"
+
+
+class Case(NamedTuple):
+    name: str
+    steps: Iterable[Step]
+    is_new_game: bool = False  # not an opening question, nor a game played again
 
 
 class Outcome(NamedTuple):
@@ -70,38 +77,112 @@ class Failure:
     def summary(self) -> str:
         hint = f" ({self.hint})" if self.hint else ""
         model = "script" if self.line else "original"
-        cause = _REDRAWS if self.redraws else _CAUSES[self.kind].format(model=model) + hint
-        return f"{self.kind.capitalize()}: {cause}."
+        return f"{self.kind.capitalize()}: {_CAUSES[self.kind].format(model=model)}{hint}."
 
     def __str__(self) -> str:
         lines = [self.summary, f"In: {escaped(self.case)}"]
         if self.entries:
             title = "Typed: " if self.line else "Moves typed: "
             lines.append(title + ", ".join(map(repr, self.entries)))
-        if (self.expected or self.received) and not self.redraws:
+        if self.expected or self.received:
             lines += ["", *_side_by_side(self.expected, self.received, self.row)]
         return "\n".join(lines)
 
 
 @dataclass
-class Report:
+class Report(Listener):
     device: str
     clock: Callable[[], float]
     possible_games: int = 0
     script: str | None = None  # its name; None is the game's tour
+    subject: str = ""  # what ran in this process, if anything
     timings: Timings = field(default_factory=Timings)
+    warnings: list[str] = field(default_factory=list)
     planned: list[str] = field(default_factory=list)
     passed: list[Outcome] = field(default_factory=list)
     failure: Failure | None = None
     characters: int = 0
     joined_in_mid_game: bool = False
     missed_opening: bool = False
+    saw_opening_in_part: bool = False
+    noise: int = 0  # codes
     finished: bool = False
+    awaits_margins: bool = False  # until they are known, the run is not whole
     margins: Margins | None = None
+    case: str = "the start"
+
+    def __post_init__(self) -> None:
+        self._step = Step("", "", has_enter=False)
+        self._entries: list[str] = []
+        self._typist: Typist | None = None  # once the cases have begun
+        self._has_checked = False
+
+    def follow(
+        self, cases: Iterable[Case], progress: Callable[[Iterable[Case]], Iterator[Case]]
+    ) -> Iterator[Step]:
+        """Their steps. A case has passed when the step after its last is asked for."""
+        if isinstance(cases, Sized):
+            self.planned = [case.name for case in cases]
+        for case in progress(cases):
+            self.case, self._entries, start = case.name, [], self.clock()
+            yield from case.steps
+            self.passed.append(Outcome(case.name, self.clock() - start, case.is_new_game))
+
+    def seated(self, typist: Typist) -> None:
+        self._typist = typist
+
+    def begins(self, step: Step) -> None:
+        self._step = step
+        self._entries += [step.entry] * bool(step.keys)
+
+    def answered(self, key: str) -> None:
+        if self._typist and self._typist.timings and key != ENTER:
+            self.timings.echoes.append(self._typist.since_key())
+
+    def fitted(self, step: Step) -> None:
+        self._step, typist = step, self._typist
+        self._has_checked |= step.checks_a_row
+        self.characters += len(typist.paper.text) if typist else len(step.reply)
+        if typist and typist.timings and step.keys:
+            self.timings.replies.append(typist.reply_time())
+            self.timings.reply_bytes += len(typist.codes)
+
+    def finish(self) -> None:
+        if not self._has_checked:
+            raise StopError("unchecked")
+        self.finished = True
+
+    def fail(self, kind: str, hint: str, typist: Typist) -> None:
+        step, paper = self._step, typist.paper
+        if self.planned and len(self.passed) == len(self.planned) and kind != "unchecked":
+            self.passed.pop()  # more came after its reply
+        row = judge(step, paper, is_over=True).row
+        line = step.lines[min(row or 0, len(step.lines) - 1)] if step.lines else None
+        home = typist.wiring.profile.home or "\x1b[H\x1b[J"
+        if kind == "mismatch" and not line and home in typist.wiring.decoder().decode(typist.codes):
+            hint = _REDRAWS
+        elif kind == "mismatch" and line and ("control code" in hint or "printed over" in hint):
+            hint += _UPDATE
+        elif kind == "mismatch" and self.timings.keys_repeated:
+            hint = hint or _RETYPED
+        expected = "\n".join(patterns_of(step, paper)).replace(ANY, WILDCARD).replace(PAGE, "")
+        received = "\n".join(rows_of(step, paper)) if paper.text else ""
+        case = f"{self.script}, line {line}" if line else self.case
+        if kind in ("unchecked", "unanswered"):
+            expected = received = ""
+        self.failure = Failure(
+            kind, case, self._entries, expected, received, hint, hint == _REDRAWS, line, row
+        )
+
+    @property
+    def title(self) -> str:
+        """What was run, and on what."""
+        return f"{self.script or 'the tour'} on {self.subject or self.device}"
 
     @property
     def result(self) -> str:
-        return self.failure.kind if self.failure else "match" if self.finished else "interrupted"
+        is_whole = self.finished and (self.margins or not self.awaits_margins)
+        return self.failure.kind if self.failure else "match" if is_whole else "interrupted"
 
     @property
     def games(self) -> int:
@@ -134,17 +215,24 @@ class Report:
         if self.script:
             count, whole, names = len(self.passed), len(self.planned), ("replies", "reply")
         played = f"{count} {names[count == 1]} of {whole}"
-        return f"{word}: {played} and {self.characters:,} characters matched."
+        retyped = self.timings.keys_repeated
+        but = f", with {retyped:,} missed key{'s' * (retyped > 1)} typed again" * bool(retyped)
+        return f"{word}: {played} and {self.characters:,} characters matched{but}: " + (
+            f"{escaped(self.title)}."
+        )
 
     def text(self) -> str:
-        lines = [str(self.failure), ""] if self.failure else []
+        lines = [f"Warning: {escaped(warning)}." for warning in self.warnings]
+        lines += [str(self.failure), ""] if self.failure else []
         lines.append(self.verdict)
         if self.joined_in_mid_game:
             lines.append("The device was in mid-game. That game was finished unchecked.")
         if self.missed_opening:
             lines.append("The opening was not printed, so not checked; --device-reset asks for it.")
-        if self.timings.keys_repeated:
-            lines.append(f"Keys that the device missed, typed again: {self.timings.keys_repeated}")
+        if self.saw_opening_in_part:
+            lines.append("Only the end of the opening came; --device-reset asks for all of it.")
+        if self.noise:
+            lines.append(f"Codes of noise as the wire opened, left out: {self.noise}")
         if self.paced is not None:
             speed = f"{self.cps:,.2f} characters a second" if self.paced else "unpaced"
             lines.append(f"Speed: {speed}")
@@ -158,6 +246,7 @@ class Report:
     def json(self) -> str:
         document = {
             "device": self.device,
+            "subject": self.subject or self.device,
             "passed": self.result == "match",
             "result": self.result,
             "games": self.games,
@@ -166,6 +255,8 @@ class Report:
             "cases": len(self.planned),
             "cases_matched": len(self.passed),
             "missed_opening": self.missed_opening,
+            "noise": self.noise,
+            "warnings": self.warnings,
             "characters": self.characters,
             "keys_repeated": self.timings.keys_repeated,
             "characters_per_second": self.cps,
@@ -178,7 +269,7 @@ class Report:
         return json.dumps(document, indent=1) + "\n"
 
     def junit(self) -> str:
-        suite = ElementTree.Element("testsuite", name=f"ttyhost verify {escaped(self.device)}")
+        suite = ElementTree.Element("testsuite", name=f"ttyhost verify: {escaped(self.title)}")
         properties = ElementTree.SubElement(suite, "properties")
         figures = {"games": self.games, "possible_games": self.possible_games}
         for name, figure in (figures | (self.margins._asdict() if self.margins else {})).items():
@@ -217,8 +308,12 @@ def spread_of(seconds: list[float]) -> dict[str, float] | None:
     if not seconds:
         return None
     ranked = sorted(1e3 * value for value in seconds)
-    p99 = ranked[ceil(0.99 * len(ranked)) - 1]
-    return {"median": statistics.median(ranked), "p99": p99, "worst": ranked[-1]}
+    return {"median": quantile(ranked, 0.5), "p99": quantile(ranked, 0.99), "worst": ranked[-1]}
+
+
+def quantile(ranked: list[float], share: float) -> float:
+    place = min(1, max(0, share)) * (len(ranked) - 1)
+    return (ranked[floor(place)] + ranked[ceil(place)]) / 2
 
 
 def _side_by_side(expected: str, received: str, wrong_row: int | None) -> list[str]:

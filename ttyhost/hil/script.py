@@ -6,45 +6,19 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 from ttyhost.errors import UsageError, quoted
+from ttyhost.farend.judge import ANY, Step, echo_of, fits, rows_of
+from ttyhost.farend.paper import Paper
 from ttyhost.files import read_text
-from ttyhost.keys import ENTER, ESCAPE_SEQUENCE, escaped, keys_to_type, unescaped
+from ttyhost.keys import ENTER, escaped, keys_to_type, unescaped
 
 LARGEST_SCRIPT = 1_000_000  # bytes
 WILDCARD = "[..]"
-ANY = "…"  # stands for it in a step, where all else is ASCII
 
 _OPTIONS = re.compile(r"#\s*options\s*:(.*)", re.IGNORECASE)
-# A bare wire is read as the daemon would serve it to a plain terminal.
-_SEQUENCE = re.compile(ESCAPE_SEQUENCE)
-_AS_SERVED = {code: None for code in range(32) if chr(code) not in "\a\b\n"} | {9: " "}
-
-
-class Step(NamedTuple):
-    """An entry and its reply. The opening is one with no keys."""
-
-    entry: str
-    reply: str  # what follows the echo: each row, after a "\n"
-    has_enter: bool = True
-    echo: str | None = None  # if it is not simply the entry
-    # In a file: that of the entry, and of each row. A generated step has none, and is exact.
-    lines: tuple[int, ...] = ()
-
-    @property
-    def keys(self) -> str:
-        return self.entry + ENTER * self.has_enter
-
-    @property
-    def checks_a_row(self) -> bool:
-        return bool(((self.echo or "") + self.reply).strip(f" \n{ANY}"))
-
-
-class Case(NamedTuple):
-    name: str
-    steps: list[Step]
-    is_new_game: bool = False  # not an opening question, nor a game played again
+# A reply's last row may say where the carriage stops: `\` leaves the row open, and `\n` ends it.
+_LAST_ROW = re.compile(r"((?:[^\\]|\\.)*?)( *\\n?|)")
 
 
 @dataclass(frozen=True)
@@ -77,9 +51,10 @@ def read_script(path: Path) -> Script:
 
 def parse_script(text: str, path: Path) -> Script:
     lines, options = text.removesuffix("\n").split("\n"), {}
-    steps, rows = [Step("", "", has_enter=False, lines=(1,))], [list[tuple[int, str]]()]
+    entries: list[tuple[int, str, list[tuple[int, str, str]]]] = [(1, "", [])]
     for number, line in enumerate(lines, 1):
         mark, rest = _split(line)
+        _, keys, rows = entries[-1]
         mistake = ""
         if mark in ("", "#"):
             if found := _OPTIONS.match(line.strip()):
@@ -89,27 +64,37 @@ def parse_script(text: str, path: Path) -> Script:
         elif odd := re.search("[^\0-\x7f]", unescaped(rest)):
             mistake = f"{quoted(odd[0])} is not ASCII"
         elif mark == ">":
-            keys = keys_to_type(rest)
-            steps.append(Step(keys.removesuffix(ENTER), "", keys.endswith(ENTER), lines=(number,)))
-            rows.append([])
-            mistake = "" if keys else "it types nothing"
-        elif "\n" in (row := _pattern(rest)):
+            entries.append((number, keys_to_type(rest), []))
+            mistake = "" if entries[-1][1] else "it types nothing"
+        elif "\n" in unescaped(_without_end(rest)[0]):
             mistake = "a row cannot hold a new line; give each its own <"
-        elif mark == "<":
-            rows[-1].append((number, row))
-        elif rows[-1] or not steps[-1].keys or steps[-1].echo is not None:
+        elif mark == "=" and (rows or not keys):
             mistake = "an = row must come straight after a > line"
-        else:
-            steps[-1] = steps[-1]._replace(echo=row.lstrip(" "))
+        elif rest or rows or keys:  # blank rows before the opening do not count
+            rows.append((number, mark, rest))
         if mistake:
             raise UsageError(f"{path}, line {number}: {mistake}")
-    while rows[0] and not rows[0][0][1]:
-        del rows[0][0]
-    steps = [
-        step._replace(reply="".join(f"\n{row}" for _, row in own), lines=(*step.lines, *dict(own)))
-        for step, own in zip(steps, rows, strict=True)
-    ]
+    steps: list[Step] = []
+    for number, keys, rows in entries:
+        steps.append(_step(number, keys, rows, follows_exact=not steps or steps[-1].is_exact))
     return Script(path, lines, options, steps)
+
+
+def _step(line: int, keys: str, rows: list[tuple[int, str, str]], *, follows_exact: bool) -> Step:
+    patterns = [_pattern(text).removesuffix("\n") for _, _, text in rows]
+    last, end = _without_end(rows[-1][2] if rows else "")
+    if end:
+        patterns[-1] = _pattern(last) + end.replace("\\n", "\n").removesuffix("\\")
+    has_echo = bool(rows) and rows[0][1] == "="
+    return Step(
+        keys.removesuffix(ENTER),
+        "".join(f"\n{row}" for row in patterns[has_echo:]) or "\n" * end.endswith("n"),
+        keys.endswith(ENTER),
+        patterns[0].removesuffix("\n") if has_echo else None,
+        (line, *(number for number, _, _ in rows[has_echo:])),
+        is_exact=bool(end),
+        follows_exact=follows_exact,
+    )
 
 
 def _split(line: str) -> tuple[str, str]:
@@ -117,65 +102,17 @@ def _split(line: str) -> tuple[str, str]:
     return line[:1], re.sub("^[ \t]", "", line[1:])
 
 
+def _without_end(text: str) -> tuple[str, str]:
+    found = _LAST_ROW.fullmatch(text)
+    assert found
+    return found[1], found[2]
+
+
 def _pattern(text: str) -> str:
-    return ANY.join(map(unescaped, text.split(WILDCARD))).replace("\t", " ").rstrip(" ")
-
-
-# Matching.
-
-
-def rows_of(paper: str, *, is_opening: bool) -> list[str]:
-    """The first is the echo's, which an opening leaves empty. The carriage's own is left out."""
-    paper = _SEQUENCE.sub("", paper).translate(_AS_SERVED)
-    if is_opening:  # it may follow the echo of the key that started the device over
-        paper = "\n" + re.sub(r"\A(?:\^C)?(?: *\n)*", "", paper)
-    # Blanks before the echo are the last of the prompt's row, and may come at any time.
-    rows = [row.rstrip(" ") for row in paper.lstrip(" ").split("\n")]
-    return rows if rows[-1] or len(rows) == 1 else rows[:-1]
-
-
-def fits(pattern: str, row: str) -> bool:
-    """Each piece is found at its first place, so no row of wildcards can make it slow."""
-    first, *pieces = pattern.split(ANY)
-    if not pieces or not row.startswith(first.rstrip(" ")):
-        return row == pattern
-    *middle, last = pieces
-    if not last:  # the blanks before a last wildcard may be those at the row's end
-        row += " " * len(pattern)
-    at = len(first)
-    for piece in middle:
-        if (found := row.find(piece, at)) < 0:
-            return False
-        at = found + len(piece)
-    return row.startswith(first) and row[at:].endswith(last)
-
-
-def wrong_row(patterns: list[str], rows: list[str]) -> int | None:
-    """The first that differs, or is missing or extra. An empty last row may be the carriage's."""
-    if len(rows) == len(patterns) - 1 and not patterns[-1]:
-        rows = [*rows, ""]
-    for number, (pattern, row) in enumerate(zip_longest(patterns, rows)):
-        if pattern is None or row is None or not fits(pattern, row):
-            return number
-    return None
-
-
-def may_yet_fit(patterns: list[str], rows: list[str]) -> bool:
-    """Whether more printing could put them right."""
-    wrong = wrong_row(patterns, rows)
-    if wrong is None or wrong >= len(rows):
-        return True
-    if wrong >= len(patterns) or wrong < len(rows) - 1:
-        return False
-    start, wildcard, _ = patterns[wrong].partition(ANY)
-    return start.startswith(rows[wrong]) or (bool(wildcard) and rows[wrong].startswith(start))
+    return ANY.join(map(unescaped, text.replace("\t", " ").split(WILDCARD)))
 
 
 # Writing.
-
-
-def echo_of(keys: str) -> str:
-    return "".join(filter(str.isprintable, keys)).strip(" ")
 
 
 def entry_line(keys: str) -> str:
@@ -184,14 +121,19 @@ def entry_line(keys: str) -> str:
     return f"> {text}".rstrip() + "\\" * (entry == keys)
 
 
-def paper_lines(keys: str, paper: str, echo: str) -> list[str]:
-    """The lines that say what followed these keys, of which `echo` is the usual echo."""
-    first, *rows = rows_of(paper, is_opening=not keys)
-    is_usual = first == echo and ("\n" in paper or not keys.endswith(ENTER))
-    marked = [("=", first)] * (not is_usual) + [("<", row) for row in rows]
-    return [
-        f"{mark} {_spelled(row)}".replace(WILDCARD, "\\x5b..]").rstrip() for mark, row in marked
-    ]
+def paper_lines(step: Step, paper: Paper) -> list[str]:
+    """The lines that say what followed this step's keys."""
+    *ended, carriage = rows_of(step, paper)
+    rows = [_spelled(row.rstrip(" ")) for row in ended]
+    if carriage or not rows:
+        rows.append(_spelled(carriage) + "\\")
+    else:
+        rows[-1] += "\\n"
+    first, *rest = (row.replace(WILDCARD, "\\x5b..]") for row in rows)
+    usual = echo_of(step.entry, paper)
+    usual = usual.rstrip(" ") if step.follows_exact else usual.strip(" ")
+    is_unusual = bool(step.keys) and (not rest or ended[0].rstrip(" ") != usual)
+    return [f"= {first}".rstrip()] * is_unusual + [f"< {row}".rstrip() for row in rest]
 
 
 def _spelled(text: str) -> str:
@@ -201,8 +143,13 @@ def _spelled(text: str) -> str:
 def _merged(old: list[str], new: list[str]) -> Iterator[str]:
     """New rows in place of the old. All other lines stay, and so does each row that still fits."""
     places = [at for at, line in enumerate(old) if _split(line)[0] in ("<", "=")]
+    old, new, end = list(old), list(new), ""
+    if places:
+        old[places[-1]] = _without_end(old[places[-1]].rstrip())[0]
+    if new:
+        new[-1], end = _without_end(new[-1])
     was, now = (
-        [mark + _pattern(rest) for mark, rest in map(_split, lines)]
+        [mark + _pattern(rest).rstrip(" ") for mark, rest in map(_split, lines)]
         for lines in ([old[at] for at in places], new)
     )
     wild = [pattern for pattern in dict.fromkeys(was) if ANY in pattern]
@@ -213,11 +160,12 @@ def _merged(old: list[str], new: list[str]) -> Iterator[str]:
     headings = [at + 1 for at, line in enumerate(old) if _OPTIONS.match(line.strip())]
     done = places[0] if places else max(headings, default=0)
     yield from old[:done]
-    for change, start, end, first, last in SequenceMatcher(None, was, now, False).get_opcodes():
-        for place, line in zip_longest(places[start:end], new[first:last]):
+    for change, start, stop, first, last in SequenceMatcher(None, was, now, False).get_opcodes():
+        for place, number in zip_longest(places[start:stop], range(first, last)):
             if place is not None:
                 yield from old[done:place]
                 done = place + 1
-            if line is not None:
-                yield old[place] if change == "equal" else line
+            if number is not None:
+                line = old[place] if change == "equal" else new[number]
+                yield line.rstrip() + end if number == len(new) - 1 else line
     yield from old[done:]

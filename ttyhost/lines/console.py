@@ -10,7 +10,7 @@ from ttyhost.lines.base import STOPPING, Arrival, Attach, DescriptorLink, Line
 from ttyhost.system import console
 from ttyhost.terminals import codecs
 from ttyhost.terminals.keyboard import Keyboard
-from ttyhost.terminals.standin import Keys, Paper
+from ttyhost.terminals.standin import Keys, TextReader
 from ttyhost.terminals.wiring import TerminalOptions, Wiring
 
 KeyFilter: TypeAlias = Callable[[bytes], bytes]
@@ -76,7 +76,9 @@ class _ConsoleLink(DescriptorLink):
         # On five levels, the codes of those keys are A and space.
         self._may_quit = not wiring.profile.figures or console.is_terminal(console.STDIN)
         stands_in = not wiring.profile.speaks_ascii
-        self._paper = Paper(wiring) if stands_in and console.is_terminal(console.STDOUT) else None
+        self._paper = (
+            TextReader(wiring) if stands_in and console.is_terminal(console.STDOUT) else None
+        )
         self._keys = Keys(wiring) if stands_in and console.is_terminal(console.STDIN) else None
         self._keyboard = Keyboard(TerminalOptions().wiring())
 

@@ -24,7 +24,7 @@ class Decoder:
         self.edges: deque[int] = deque(maxlen=64)  # the times of the latest
         self._bit_time = bit_time
         self._stop_bit = frame.word_bits + 1  # the first one's place; the start bit's is 0
-        self._data_mask = (1 << frame.data_bits) - 1
+        self._data_mask = (1 << frame.data_bits + frame.soft_parity) - 1
         self._length = (self._stop_bit + 0.5) * bit_time  # until the last sample
         self._start = -NEVER  # the cycle of the start bit; -NEVER between characters
         # A bit for each place, as they will read if no more edges come. So its sign is the level.

@@ -54,11 +54,10 @@ class Printer:
             data = self._wrap(data)
         return self._encode(data.replace(b"\r", self._return).replace(b"\n", self._new_row))
 
-    def signal(self, signal: Signal | Escape) -> bytes:
+    def signal(self, signal: Signal | Escape | Verbatim) -> bytes:
         profile = self._profile
         if isinstance(signal, Verbatim):
-            self._column = 0 if signal.sequence == "\n" else self._column
-            return self._encode(signal.sequence.encode())
+            return signal.codes
         if isinstance(signal, Escape):
             return self._encode(signal.sequence.encode()) if profile.takes_escapes else b""
         if signal is ERASE:

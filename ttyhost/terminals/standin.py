@@ -8,7 +8,7 @@ _CONTROLS = dict.fromkeys(map(chr, range(32)), "")
 _FIVE_LEVEL_KEYS = _CONTROLS | {ENTER: ENTER, BACKSPACE: NUL, RUBOUT: NUL, CTRL_C: BELL}
 
 
-class Paper:
+class TextReader:
     """What a terminal prints, however its codes are split into reads.
 
     A new line is "\\n", whatever the terminal is sent for one. Shifts, parity, padding and XON

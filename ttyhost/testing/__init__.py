@@ -35,6 +35,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if config.getoption("teletype_device") and len(config.getoption("tx", None) or ()) > 1:
+        raise pytest.UsageError("a board plays one test at a time; leave out -n")
     if path := config.getoption("teletype_coverage"):
         from ttyhost.testing.coverage import CoveragePlugin
 
@@ -46,7 +48,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """A fault that comes after the last `expect` fails the test too, and not its teardown."""
     try:
         yield
-    except Exception as error:
+    except Exception as error:  # which pytest's own outcomes are not
         for paper in item.stash.get(_PAPERS, []):
             error.add_note(paper())
         raise
@@ -66,12 +68,20 @@ class ScriptFile(pytest.File):
 
 class ScriptItem(pytest.Item):
     def runtest(self) -> None:
-        from ttyhost.cli.scripts import failure_of
+        from ttyhost.cli.scripts import run_as_test
+        from ttyhost.errors import TtyhostError
 
         device = self.config.getoption("teletype_device")
-        extra = self.config.getoption("teletype_options")
-        if failure := failure_of(self.path, extra, device):
-            pytest.fail(failure, pytrace=False)
+        try:
+            report = run_as_test(self.path, self.config.getoption("teletype_options"), device)
+        except TtyhostError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        self.user_properties.append(("verdict", report.verdict))
+        self.add_report_section("call", "verdict", report.verdict)
+        for warning in report.warnings:
+            self.warn(pytest.PytestWarning(warning))
+        if report.result != "match":
+            pytest.fail(report.text(), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.path.name
@@ -94,9 +104,9 @@ def open_teletypes(request: pytest.FixtureRequest) -> Iterator[Callable[..., Any
             pytest.skip("a board plays one game at a time")
         if device:
             hosts.close()
-        teletype, check = hosts.enter_context(open_teletype(options, extra, device))
+        teletype = hosts.enter_context(open_teletype(options, extra, device))
         opened.append(teletype)
-        checks.append(check)
+        checks.append(teletype.check)
         request.node.stash.setdefault(_PAPERS, []).append(teletype.paper_so_far)
         return teletype
 

@@ -3,19 +3,23 @@
 import asyncio
 import math
 import os
+import re
 import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 import click
 import pytest
-from pexpect import TIMEOUT
+from pexpect import EOF, TIMEOUT
+from pexpect.fdpexpect import fdspawn
 from pexpect.socket_pexpect import SocketSpawn
+from pexpect.spawnbase import SpawnBase
 
 from ttyhost import backends
 from ttyhost.backends.base import Wants
@@ -28,17 +32,19 @@ from ttyhost.daemon.host import Host, new_event_loop
 from ttyhost.daemon.service import LineService
 from ttyhost.daemon.session import Session
 from ttyhost.errors import UsageError
-from ttyhost.events import Fault, News
+from ttyhost.events import Fault, Misprint, News, Notice
+from ttyhost.farend.paper import MOST_KEPT, Paper
 from ttyhost.keys import ENTER, escaped
 from ttyhost.lines.tcp import Endpoint
 from ttyhost.options import DEVICE
-from ttyhost.terminals.standin import Paper
 
 _ENCODING = "latin-1"  # each byte is one character, so nothing on a wire can fail to decode
 _BOARD_TIMEOUT = 90  # seconds; at 110 baud it may have a reply to finish, and then the banner
 _GLANCE = 0.05  # seconds between looks for a fault, while a test waits
 _LAST_SLICES = 500  # for a machine to finish its reply; each is a millisecond at most
-_PAPER_KEPT = 8192  # bytes, to be shown if the test fails
+_MOST_TOLD = 100  # of each kind
+# A test that gives one of these wants what ttyhost makes of the codes for that terminal.
+_ADAPTING = {"terminal", "frame", "columns", "newline", "no_echo", "home"}
 _LOOPBACK = LineRequest("listen", {"listen": Endpoint.parse("0")})
 
 
@@ -48,15 +54,17 @@ class _TestHost(Host):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.loop = new_event_loop()
-        self._fault = ""  # the first, since the rest may only follow from it
+        self.fault = ""  # the first, since the rest may only follow from it
+        self.stops: list[Misprint] = []  # BASIC's, which a test may expect
+        self.notices: list[str] = []
 
     def hear(self, news: News) -> None:
-        if isinstance(news, Fault):
-            self._fault = self._fault or news.message
-
-    def fail_at_a_fault(self) -> None:
-        if self._fault:
-            pytest.fail(self._fault, pytrace=False)
+        if isinstance(news, Misprint) and news.shown:
+            self.stops = [*self.stops, news][:_MOST_TOLD]
+        elif isinstance(news, Fault):
+            self.fault = self.fault or news.message
+        elif isinstance(news, Notice) and self._first_plans[0].config.backend_name == "4004":
+            self.notices = [*self.notices, news.message][:_MOST_TOLD]
 
     def run_ahead(self) -> None:
         """Find any fault that lies in the rest of a reply. A real board cannot be hurried."""
@@ -76,9 +84,9 @@ class _TestHost(Host):
         if not board or board["checked"] is None:
             return
         give_up, lulls = time.monotonic() + _BOARD_TIMEOUT, 0
-        while lulls < 2 and not self._fault:  # one lull may be between keys that were typed ahead
+        while lulls < 2 and not self.fault:  # one lull may be between keys that were typed ahead
             if time.monotonic() > give_up:
-                self._fault = f"device {board['device']}: its last reply does not end"
+                self.fault = f"device {board['device']}: its last reply does not end"
             time.sleep(_GLANCE)
             lulls = 0 if is_replying() else lulls + 1
 
@@ -102,17 +110,14 @@ class _TestHost(Host):
     def new_paper(self) -> Paper:
         return Paper(self._first_plans[0].config.wiring)
 
-    def check(self) -> None:
-        self.run_ahead()
-        self.fail_at_a_fault()
-
     def await_board(self) -> None:
         """Until it has started over, so that no test can pass without it."""
         give_up = time.monotonic() + _BOARD_TIMEOUT
         while not any(
             isinstance(s.backend, Visit) and s.backend.is_watching for s in self._sessions()
         ):
-            self.fail_at_a_fault()
+            if self.fault:
+                pytest.fail(self.fault, pytrace=False)
             if time.monotonic() > give_up:
                 device = self.status()["lines"][0]["board"]["device"]
                 pytest.fail(f"device {device}: it does not start over; check --device-reset")
@@ -123,17 +128,107 @@ class _TestHost(Host):
 
     def _make_service(self, plan: LinePlan) -> LineService:
         self._running().observers = [self]
-        return super()._make_service(replace(plan, config=replace(plan.config, is_test=True)))
+        config = replace(plan.config, is_test=True, hears_wire=not plan.values.keys() & _ADAPTING)
+        return super()._make_service(replace(plan, config=config))
+
+
+class Teletype(SpawnBase):  # type: ignore[misc]
+    """pexpect, whose every read fails at a fault or a certain silence, and not at its time-out."""
+
+    def __init__(self, end: object, host: _TestHost, **settings: object) -> None:
+        self._host, self._paper, self._expected = host, host.new_paper(), ""
+        super().__init__(end, encoding=_ENCODING, **settings)
+        self.linesep = ENTER
+
+    @property
+    def after(self) -> object:
+        return self._after
+
+    @after.setter
+    def after(self, match: object) -> None:
+        self._after = match
+        if isinstance(match, str):
+            self._expected += "".join(re.findall(r"!\d+", match))
+
+    def sendcontrol(self, key: str) -> int:
+        return int(self.send(chr(ord(key.upper()) ^ 0x40)))
+
+    def read_nonblocking(self, size: int = 1, timeout: float | None = -1) -> str:
+        timeout = self.timeout if timeout == -1 else timeout
+        give_up = time.monotonic() + (math.inf if timeout is None else timeout)
+        lulls = 0
+        while True:
+            try:
+                return self._read(size, max(0, min(_GLANCE, give_up - time.monotonic())))
+            except TIMEOUT:
+                if (left := give_up - time.monotonic()) <= 0:
+                    raise
+                lulls = lulls + 1 if self._host.will_be_silent(left) else 0
+                if lulls == 2:  # after the first, its last words may still be on their way
+                    raise TIMEOUT("It waits for a key, and has no more to print.") from None
+            finally:
+                self._fail_at(self._host.fault)
+
+    def close(self) -> None:
+        self._host.run_ahead()
+        with suppress(OSError):  # the host may have hung up first
+            super().close()
+
+    def paper_so_far(self) -> str:
+        return "\n| ".join(["The paper so far:", *map(escaped, self._paper.text.split("\n"))])
+
+    def check(self) -> None:
+        """The test has ended."""
+        self._host.run_ahead()
+        for notice in self._host.notices:
+            warnings.warn(pytest.PytestWarning(notice), stacklevel=1)
+        self._fail_at(self._host.fault)
+        for stop in self._host.stops:
+            self._fail_at(stop.message * (stop.shown.split()[0] not in self._expected))
+
+    def _read(self, size: int, timeout: float) -> str:
+        text: str = super().read_nonblocking(size, timeout)
+        self._paper.feed(text.encode(_ENCODING))
+        return text
+
+    def _fail_at(self, fault: str) -> None:
+        if fault:
+            with suppress(TIMEOUT, EOF, OSError, ValueError):  # the last, once it is closed
+                self._read(MOST_KEPT, _GLANCE)
+            pytest.fail(f"{fault}\n{self.paper_so_far()}", pytrace=False)
+
+
+class _TextSocket(SocketSpawn):  # type: ignore[misc]
+    """pexpect 4.9's own neither decodes nor logs what it reads, and cannot poll."""
+
+    def read_nonblocking(self, size: int = 1, timeout: float | None = -1) -> str:
+        try:
+            data = super().read_nonblocking(size, timeout)
+        except BlockingIOError:
+            raise TIMEOUT("Timeout exceeded.") from None
+        if isinstance(data, str):
+            return data
+        self._log(text := str(data, _ENCODING), "read")
+        return text
+
+    def close(self) -> None:
+        with self.socket:
+            super().close()
+
+
+class _OnSocket(Teletype, _TextSocket):
+    pass
+
+
+class _OnPty(Teletype, fdspawn):  # type: ignore[misc]
+    pass
 
 
 @contextmanager
 def open_teletype(
     options: Sequence[object], extra: Sequence[str], device: str | None
-) -> Iterator[tuple[Any, Callable[[], None]]]:
-    """Gives pexpect, and a check for the end of the test.
-
-    With a `device`, the board takes the place of whatever backend the test asks for.
-    """
+) -> Iterator[Teletype]:
+    """With a `device`, the board takes the place of whatever backend the test asks for."""
     values = _parse(options)
     if device:
         theirs = backends.OPTIONS.keys() - {"no_echo"}
@@ -141,51 +236,11 @@ def open_teletype(
         values |= {"backend": "device", "device": DEVICE.parse(device)}
     settings = _settings(values | _parse(extra))
     host = _TestHost(settings)
-    with _running(host), closing(_connect(settings.lines[0].kind, host.addresses[0])) as teletype:
-        teletype.linesep = ENTER
-        teletype.sendcontrol = lambda key: teletype.send(chr(ord(key.upper()) ^ 0x40))
-        _heed_faults(teletype, host)
+    with _running(host), closing(_connect(settings.lines[0].kind, host)) as teletype:
         if device:
             teletype.timeout = _BOARD_TIMEOUT
             host.await_board()
-        yield teletype, host.check
-
-
-def _heed_faults(teletype: Any, host: _TestHost) -> None:
-    """Make every read fail at a fault or a certain silence, and not when its time is up."""
-    read, close = teletype.read_nonblocking, teletype.close
-    codes = bytearray()
-
-    def read_nonblocking(size: int = 1, timeout: float | None = -1) -> Any:
-        timeout = teletype.timeout if timeout == -1 else timeout
-        give_up = time.monotonic() + (math.inf if timeout is None else timeout)
-        lulls = 0
-        while True:
-            try:
-                text = read(size, max(0, min(_GLANCE, give_up - time.monotonic())))
-            except TIMEOUT:
-                if (left := give_up - time.monotonic()) <= 0:
-                    raise
-                lulls = lulls + 1 if host.will_be_silent(left) else 0
-                if lulls == 2:  # after the first, its last words may still be on their way
-                    raise TIMEOUT("It waits for a key, and has no more to print.") from None
-            else:
-                codes.extend(text.encode(_ENCODING))
-                del codes[:-_PAPER_KEPT]
-                return text
-            finally:
-                host.fail_at_a_fault()
-
-    def paper_so_far() -> str:
-        rows = host.new_paper().read(bytes(codes)).split("\n")
-        return "\n| ".join(["The paper so far:", *map(escaped, rows)])
-
-    def finish_and_close() -> None:
-        host.run_ahead()
-        close()
-
-    teletype.read_nonblocking, teletype.close = read_nonblocking, finish_and_close
-    teletype.paper_so_far = paper_so_far
+        yield teletype
 
 
 def _parse(options: Sequence[object]) -> dict[str, Any]:
@@ -220,30 +275,9 @@ def _running(host: _TestHost) -> Iterator[None]:
             thread.join()
 
 
-def _connect(kind: str, address: str) -> Any:
+def _connect(kind: str, host: _TestHost) -> Teletype:
+    address = host.addresses[0]
     if kind != "pty":
-        return _SocketSpawn(socket.create_connection(Endpoint.parse(address)), encoding=_ENCODING)
-    from pexpect.fdpexpect import fdspawn
-
+        return _OnSocket(socket.create_connection(Endpoint.parse(address)), host)
     descriptor = os.open(address, os.O_RDWR | getattr(os, "O_NOCTTY", 0))
-    # macOS cannot poll a device.
-    return fdspawn(descriptor, encoding=_ENCODING, use_poll=sys.platform != "darwin")
-
-
-class _SocketSpawn(SocketSpawn):  # type: ignore[misc]
-    """pexpect 4.9's own neither decodes nor logs what it reads, and cannot poll."""
-
-    def read_nonblocking(self, size: int = 1, timeout: float | None = -1) -> str:
-        try:
-            data = super().read_nonblocking(size, timeout)
-        except BlockingIOError:
-            raise TIMEOUT("Timeout exceeded.") from None
-        if isinstance(data, str):
-            return data
-        self._log(text := str(data, _ENCODING), "read")
-        return text
-
-    def close(self) -> None:
-        with suppress(OSError):  # the host may have hung up first
-            super().close()
-        self.socket.close()
+    return _OnPty(descriptor, host, use_poll=sys.platform != "darwin")  # macOS cannot poll a device

@@ -16,10 +16,6 @@ def prepare(options: DeviceOptions, shared: dict[str, SharedResource]) -> Backen
         raise UsageError(
             f"--device-frame {options.device_frame} cannot carry ASCII; use 7 or 8 bits"
         )
-    if options.device_reset == "break" and options.device.lower().startswith("socket://"):
-        raise UsageError(
-            "socket:// cannot carry a BREAK; use rfc2217://, or another --device-reset"
-        )
     if not options.device:
         raise UsageError("--backend device needs --device, with the board's port")
     if options.dialogue == "hp41":
@@ -42,6 +38,7 @@ def prepare(options: DeviceOptions, shared: dict[str, SharedResource]) -> Backen
             raise UsageError(
                 f"lines that share {wanted.device} differ in {flag(option)}; give them one value"
             )
+    board.wants_returns &= options.newline != "LF"
     strategy = options.strategy or "pittman"
     start = partial(Visit, board.queue, any_key=wanted.device_any_key, strategy=strategy)
     return BackendFactory(start, resources=(board,))

@@ -2,20 +2,22 @@
 
 import asyncio
 import logging
+import re
 from contextlib import closing
 
 from ttyhost.backends.base import SharedResource
 from ttyhost.backends.device.checker import Checker
-from ttyhost.backends.device.operator import Opening, Operator
+from ttyhost.backends.device.operator import NO_ANSWER, Opening, Operator
 from ttyhost.backends.device.queue import BoardQueue, Visit
 from ttyhost.backends.options import BoardOptions
 from ttyhost.dialogue.wordings import QUESTION_MARK
-from ttyhost.hil.wire import Wire, WireError
-from ttyhost.keys import CTRL_C, CTRL_X, ENTER
+from ttyhost.farend.seat import RESETS, MustReopenError, Seating
+from ttyhost.farend.wire import Wire, WireError
+from ttyhost.keys import CTRL_X, ENTER
 from ttyhost.lines.serial.line import Reconnector
 from ttyhost.system import devices
 from ttyhost.tasks import end_task, start_task
-from ttyhost.terminals.wiring import TerminalOptions
+from ttyhost.terminals.standin import TextReader
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +33,8 @@ _TROUBLES = {
     "unanswered": "it asks where its cold start is, and a wrong answer can crash it; "
     "give the address in decimal with --cold-start-at",
 }
-_RESETS = {"ctrl-c": "Ctrl-C", "break": "a BREAK", "dtr": "a drop of DTR", "none": ""}
+# The new line with which a board answers the key that starts it over, in any parity.
+_ANSWER_TO_KEY = re.compile(rb"\A[\r\x8d]*[\n\x8a][\0\x80\x7f\xff]*")
 
 
 def real_name(device: str) -> str:
@@ -45,14 +48,12 @@ class Board(SharedResource):
         self.options = options
         self._title = f"device {options.device}"
         self.queue = BoardQueue(options.turn, self._queue_changed)
-        self.checker = Checker(options.strategy, self._differs) if options.device_check else None
-        self._wiring = TerminalOptions(
-            terminal="glass",
-            baud=options.device_baud,
-            frame=options.device_frame,
-            trust_adapter=options.trust_adapter,
-        ).wiring(on_port=True)
-        self._reconnector = Reconnector(self._title, options.device, self._wiring, wait=True)
+        self.wants_returns = True  # unless a line says that its rows end with LF alone
+        self._seating = Seating.at(options.device, vars(options), NO_ANSWER)
+        wiring, is_checked = self._seating.wiring, options.device_check
+        self.checker = Checker(wiring, options.strategy, self._differs) if is_checked else None
+        self._reader = TextReader(wiring)
+        self._reconnector = Reconnector(self._title, options.device, wiring, wait=True)
         self._opens = 0  # one for each line that shares it
         self._task: asyncio.Task[None] | None = None
         self._troubles: set[str] = set()
@@ -101,8 +102,8 @@ class Board(SharedResource):
     @property
     def _trouble(self) -> str:
         method = self.options.device_reset
-        others = " or ".join(other for other in _RESETS if other != method)
-        return _TROUBLES[self._state].format(reset=_RESETS[method], others=others)
+        others = " or ".join(other for other in RESETS if other != method)
+        return _TROUBLES[self._state].format(reset=RESETS[method], others=others)
 
     async def _run(self) -> None:
         has_reopened = False
@@ -115,24 +116,25 @@ class Board(SharedResource):
             self._troubles.discard("absent")
             try:
                 with closing(Wire(port, self._title)) as wire:
-                    self._operator = Operator(wire, self._wiring, self._printed)
+                    self._operator = Operator(wire, self._seating, self._heard)
                     await self._serve(asked_to_start=has_reopened)
             except WireError as error:
                 await self._reconnector.lost(error.reason)
-            else:
+            except MustReopenError:
                 await self._reconnector.reopen()
                 has_reopened = True
 
     async def _serve(self, *, asked_to_start: bool) -> None:
-        """Return if the port must be closed and opened again, to start the board over."""
         operator = self._operator
-        opening = self._expect_opening(asked_for=asked_to_start)
         if asked_to_start:
+            opening = self._expect_opening(asked_for=True)
             await self._finish_reset(opening, await operator.await_answer())
-        elif await operator.typist.await_print(SETTLE):
-            await self._await_prompt()
-        elif self._can_reset and not await self._start_over():  # or a dead board would seem up
-            return
+        else:
+            self._opening = None if self._can_reset else self._expect_opening(asked_for=False)
+            if await operator.typist.await_print(SETTLE):
+                await self._await_prompt()
+            if self._can_reset:  # or a board that greets and then dies would seem up
+                await self._start_over()
         while True:
             if operator.typist.flooded:
                 operator.typist.tear_off()
@@ -143,8 +145,7 @@ class Board(SharedResource):
             if operator.asks_cold_start and self.options.cold_start_at is not None:
                 await self._answer_cold_start()
             elif self.queue.newcomers:
-                if not await self._start_over():
-                    return
+                await self._start_over()
             elif operator.asks_cold_start and holder and holder.may_only_play:
                 self._note_trouble("unanswered")
                 holder.board_is_down(f"{self._title}: {self._trouble}")
@@ -161,12 +162,12 @@ class Board(SharedResource):
         typist = self._operator.typist
         if self.queue.holder:
             self.queue.holder.board_is_listening()
-        printed, self._is_standing_by = len(typist.paper), True
+        printed, self._is_standing_by = len(typist.paper.text), True
         try:
             await typist.listen(FOR_EVER)
         finally:
             self._is_standing_by = False
-        if "\n" in typist.paper[printed:]:
+        if "\n" in typist.paper.text[printed:]:
             await self._await_prompt()
 
     async def _type_for(self, visit: Visit) -> None:
@@ -200,7 +201,10 @@ class Board(SharedResource):
 
     async def _await_prompt(self) -> None:
         is_sound = await self._operator.await_prompt()
-        if self.checker:
+        paper, holder = self._operator.typist.paper, self.queue.holder
+        if holder and holder.is_watching and (blemish := paper.blemish(is_over=True)):
+            holder.note_misprint(f"{self._title} misprints: {blemish.why}")
+        if self.checker and (self._opening or self._watchers):
             self.checker.fell_silent()
         if not is_sound:
             self._note_silence()
@@ -210,8 +214,7 @@ class Board(SharedResource):
 
     # Starting over.
 
-    async def _start_over(self) -> bool:
-        """Returns False if that needs a wire that the port lacks."""
+    async def _start_over(self) -> None:
         method, operator = self.options.device_reset, self._operator
         self._opening, self._watchers = None, []
         if not self._can_reset and not self._is_silent:
@@ -220,23 +223,16 @@ class Board(SharedResource):
                 await operator.type(CTRL_X)
             if must_run and not operator.last_reply and not await operator.find_question():
                 self._note_silence()
-                return True
+                return
             if not (must_run and operator.is_in_basic):
-                self._begin_visits(None)
-                return True
+                self._begin_visits(None, b"")
+                return
         await operator.typist.await_quiet(carefully=True)
         # A board that may be thinking may miss the reset, and then finish the last game's reply.
         is_sure = not self._is_silent and (operator.is_at_prompt or self._is_second_try)
         self._is_second_try = not is_sure
         opening = self._expect_opening(asked_for=is_sure, by_ctrl_c=method == "ctrl-c")
-        if method in ("ctrl-c", "none"):
-            is_heard = await operator.type(CTRL_C if self._can_reset else ENTER)
-        elif await operator.pulse(method):
-            is_heard = await operator.await_answer()
-        else:
-            return False
-        await self._finish_reset(opening, is_heard)
-        return True
+        await self._finish_reset(opening, await operator.reset())
 
     async def _finish_reset(self, opening: Opening, is_heard: bool) -> None:
         if not is_heard:
@@ -249,15 +245,13 @@ class Board(SharedResource):
             if self.queue.newcomers and not self._is_silent:
                 await self._await_reset_button()
             return
-        if opening.is_basic_stop:
+        if self._operator.seat.is_at_basics_stop:
             self._opening = None
-            for key in "RUN":
-                await self._operator.type(key)
-            opening = self._expect_opening(asked_for=True)
-            if await self._operator.type(ENTER):
+            opening = Opening(asked_for=True, by_ctrl_c=False)
+            if await self._operator.seat.run_basic(lambda: self._expect(opening)):
                 await self._await_prompt()
         if opening.asked_for and not self._is_silent:
-            self._admit(opening.fit_to_show or opening.text)
+            self._admit(opening, opening.fit_to_show or opening.text)
 
     async def _await_reset_button(self) -> None:
         self._note_trouble("stuck")
@@ -267,51 +261,60 @@ class Board(SharedResource):
             await self._await_prompt()
 
     def _expect_opening(self, *, asked_for: bool, by_ctrl_c: bool = False) -> Opening:
+        return self._expect(
+            Opening(asked_for=asked_for or not self._can_reset, by_ctrl_c=by_ctrl_c)
+        )
+
+    def _expect(self, opening: Opening) -> Opening:
         self._operator.typist.tear_off()
-        self._opening = Opening(asked_for=asked_for or not self._can_reset, by_ctrl_c=by_ctrl_c)
+        self._opening = opening
         if self.checker:
             self.checker.interrupted()
-        return self._opening
+        return opening
 
     # The visitors' side.
 
-    def _printed(self, text: str) -> None:
-        if self._is_silent:
+    def _heard(self, codes: bytes) -> None:
+        typist, opening = self._operator.typist, self._opening
+        typist.paper.wants_returns = self.wants_returns
+        text = self._reader.read(codes).replace("\r", "").replace("\f", "")
+        if text and self._is_silent:
             self._troubles.remove("silent")
             self._warn("answering again")
         for visit in self._watchers:
             if visit.is_watching:
-                visit.show(text)
-        if opening := self._opening:
-            opening.add(text)
+                visit.show(text, codes)
+        if opening:
+            opening.add(text, codes)
             self._operator.expects_prompts |= opening.is_the_games
-            self._admit(opening.fit_to_show)
-        if self.checker:
-            if self._operator.typist.has_retyped and not opening:  # it may have had that key twice
-                self.checker.lose_track()
-            self.checker.printed(
-                text, is_opening=bool(opening and opening.fit_to_show and self._can_reset)
-            )
+            self._admit(opening, opening.fit_to_show)
+        if (checker := self.checker) and (opening or self._watchers):
+            checker.paper.wants_returns = self.wants_returns
+            checker.paper.prints_own_keys = typist.paper.prints_own_keys
+            if typist.has_retyped and not opening:  # it may have had that key twice
+                checker.lose_track()
+            is_opening = bool(opening and opening.fit_to_show and self._can_reset)
+            checker.heard(codes, is_opening=is_opening)
 
     def _queue_changed(self) -> None:
         if "absent" in self._troubles:
             self._tell_of_trouble()
         elif self._opening:
-            self._admit(self._opening.fit_to_show)
+            self._admit(self._opening, self._opening.fit_to_show)
         if self._is_standing_by:
             self._operator.wire.interrupt()
 
-    def _admit(self, opening: str) -> None:
-        if opening:
+    def _admit(self, opening: Opening, text: str) -> None:
+        if text:
             self._troubles.discard("stuck")
-            self._begin_visits(opening)
+            self._begin_visits(text, _ANSWER_TO_KEY.sub(b"", opening.codes))
 
-    def _begin_visits(self, opening: str | None) -> None:
+    def _begin_visits(self, opening: str | None, codes: bytes) -> None:
         while self.queue.newcomers:
             visit, self._is_second_try = self.queue.newcomers.pop(), False
             others = [v for v in self._watchers if v.is_watching and v is not visit]
             self._watchers = [*others, visit]
-            visit.begin(opening)
+            visit.begin(opening, codes)
 
     def _note_trouble(self, state: str) -> None:
         if state not in self._troubles:

@@ -1,23 +1,20 @@
 """Works a board's keyboard and wires, and learns its habits: whether it echoes, how it prompts."""
 
-import asyncio
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from ttyhost.dialogue.wordings import COLD_START_QUESTION, FULL, QUESTION_MARK, SQUEEZED
-from ttyhost.hil.typist import Typist
-from ttyhost.hil.wire import Wire
+from ttyhost.farend.seat import BASIC_STOP_SO_FAR, ECHO_WAIT, Seat, Seating
+from ttyhost.farend.wire import Wire
 from ttyhost.keys import CTRL_C, CTRL_X, ENTER, ERASERS
-from ttyhost.terminals.wiring import Wiring
 
 # All are in seconds.
 NO_ANSWER = 5.0  # to a key or a reset, after which the board is taken to be off
 LONGEST_THOUGHT = 30.0  # in the middle of a reply; an old machine's BASIC is slow
 LULL = 1.0  # ends the reply of a board that shows no prompts
 LONGEST_REPLY = 120.0
-ECHO_WAIT = 0.1  # beyond the usual quiet, for an echo that may never come
-SLOW_ANSWER = 1.0  # the same for the first echo, and for a sign of life
-PULSE = 0.25  # of DTR or BREAK, and at least three characters long
+SLOW_ANSWER = 1.0  # beyond the usual quiet, for the first echo, and for a sign of life
 
 MOST_CHARACTERS = 1024  # in a reply; after more the board is babbling, and is not waited for
 ECHO_TRIALS = 3  # keys with no echo, after which none is expected
@@ -27,8 +24,6 @@ _HARMLESS = "100"  # neither a square nor a cold start; at BASIC's prompt it wou
 
 LONGEST_OPENING = 4096  # characters; only the end of a longer one is kept
 
-# Ctrl-C does not start a BASIC program over. It stops it, with `!0 AT 3220` and a `:` prompt.
-_BASIC_STOP_SO_FAR = re.compile(r"(\^C?)?\s*+(![0-9 AT]*+\s*+)?:?")
 _KNOWN_START = re.compile(rf"{FULL.banner[:11]}|\A\n*?(\n?{SQUEEZED.new_game.strip()})")
 
 # How a game that goes on may answer a key that it does not know, after any echo of it.
@@ -41,14 +36,14 @@ _ASKING_AGAIN = {"", QUESTION_MARK} | {
 
 
 class Operator:
-    def __init__(self, wire: Wire, wiring: Wiring, on_print: Callable[[str], None]) -> None:
+    def __init__(self, wire: Wire, seating: Seating, on_codes: Callable[[bytes], None]) -> None:
         self.wire = wire
-        self.typist = Typist(wire, wiring, timeout=NO_ANSWER, on_print=on_print)
+        self.seat = Seat(wire, replace(seating, timeout=NO_ANSWER), on_codes)
+        self.typist = self.seat.typist
         self.expects_prompts = False
         self.is_at_prompt = False  # with or without part of an entry
         self.is_in_mid_entry = False
         self.last_reply = ""  # if it ended in a prompt; a bare question mark leaves it as it was
-        self._pulse = max(PULSE, 3 * wiring.character_time)
         self._has_echoed = self._has_missed = False
         self._echo_trials = ECHO_TRIALS
 
@@ -66,6 +61,7 @@ class Operator:
         await typist.await_quiet()
         typist.tear_off()
         self.is_in_mid_entry = key not in (ENTER, CTRL_C)
+        typist.paper.prints_own_keys = not self._has_echoed  # so it was made for half duplex
         self.is_at_prompt &= self.is_in_mid_entry
         is_text = key >= " " and key not in ERASERS
         if not self.is_in_mid_entry or (is_text and self._has_echoed):
@@ -77,7 +73,7 @@ class Operator:
             is_answered = await typist.await_print(typist.quiet + wait)
             if is_text:
                 self._echo_trials -= 1
-                self._has_echoed = key.upper() in typist.paper.upper()
+                self._has_echoed = key.upper() in typist.paper.text.upper()
             elif is_answered:
                 await typist.await_quiet(carefully=True)  # an erasure is several characters
         return True
@@ -85,15 +81,15 @@ class Operator:
     async def _press_until_heard(self, key: str) -> bool:
         """A stalled link looks like a missed key, so none is repeated until a miss is proved."""
         typist = self.typist
-        if not self._has_missed and key != CTRL_C:
+        if not self._has_missed:
             await typist.press(key)
-            if typist.paper or await typist.await_print(NO_ANSWER - SLOW_ANSWER):
+            if typist.paper.text or await typist.await_print(NO_ANSWER - SLOW_ANSWER):
                 return True
             # Neither changes a move. A space that comes back first has overtaken the key.
             await typist.press(" " if self._has_echoed else ENTER)
-            if not typist.paper and not await typist.await_print(SLOW_ANSWER):
+            if not typist.paper.text and not await typist.await_print(SLOW_ANSWER):
                 return False
-            if key == " " or not typist.paper.startswith(" ") or len(typist.paper) > 1:
+            if key == " " or not typist.paper.text.startswith(" ") or len(typist.paper.text) > 1:
                 return True
             self._has_missed = True
         return await typist.press_until_heard(key, once=False)
@@ -110,29 +106,20 @@ class Operator:
         await self.type(CTRL_X)
         if not (await self.enter("") and await self.await_prompt()):
             return False
-        if self.last_reply or not self.typist.paper.endswith(QUESTION_MARK):
+        if self.last_reply or not self.typist.paper.text.endswith(QUESTION_MARK):
             return True
         return await self.enter(_HARMLESS) and await self.await_prompt()
 
-    async def pulse(self, wire: str) -> bool:
-        """Drop DTR, or hold the line at space. Returns False if the port cannot."""
-        port, resting = self.wire.port, wire == "dtr"
-        if not port.set_output(wire, not resting):
-            return False
-        try:
-            await asyncio.sleep(self._pulse)
-            await self.wire.read(0)  # what it has said meanwhile is old, or noise
-        finally:
-            port.set_output(wire, resting)
+    async def reset(self) -> bool:
         self.is_at_prompt = self.is_in_mid_entry = False
-        return True
+        return await self.seat.reset()
 
     async def is_alive(self) -> bool:
         """Whether it answers an empty entry, which makes no move."""
         typist = self.typist
         for key in CTRL_X, ENTER:
             await typist.press(key, carefully=True)
-        return bool(typist.paper) or await typist.await_print(typist.quiet + SLOW_ANSWER)
+        return bool(typist.paper.text) or await typist.await_print(typist.quiet + SLOW_ANSWER)
 
     async def await_answer(self) -> bool:
         return await self.typist.await_print(NO_ANSWER)
@@ -140,7 +127,7 @@ class Operator:
     async def await_prompt(self) -> bool:
         """A board is deaf while it prints or thinks. Returns False if it stops in mid-reply."""
         is_sound = await self._await_end_of_reply()
-        if (reply := "\n" + self.typist.paper).strip() not in ("", "?"):
+        if (reply := "\n" + self.typist.paper.text).strip() not in ("", "?"):
             self.last_reply = reply if reply.endswith((QUESTION_MARK, BASIC_PROMPT)) else ""
         return is_sound
 
@@ -148,10 +135,14 @@ class Operator:
         typist = self.typist
         give_up = self.wire.now() + LONGEST_REPLY
         self.is_at_prompt = False
-        while not typist.paper.endswith((QUESTION_MARK, BASIC_PROMPT)):
-            if typist.flooded or len(typist.paper) > MOST_CHARACTERS or self.wire.now() > give_up:
+        while not typist.paper.text.endswith((QUESTION_MARK, BASIC_PROMPT)):
+            if (
+                typist.flooded
+                or len(typist.paper.text) > MOST_CHARACTERS
+                or self.wire.now() > give_up
+            ):
                 return True
-            is_working = self.expects_prompts or typist.paper.endswith(".")
+            is_working = self.expects_prompts or typist.paper.text.endswith(".")
             if not await typist.await_print(LONGEST_THOUGHT if is_working else LULL):
                 return typist.flooded or not self.expects_prompts
         self.is_at_prompt = self.expects_prompts = True
@@ -167,16 +158,13 @@ class Opening:
     """
 
     def __init__(self, *, asked_for: bool, by_ctrl_c: bool) -> None:
-        self.text = ""
+        self.text, self.codes = "", b""
         self.asked_for = asked_for
         self._refusals = _ASKING_AGAIN if asked_for and by_ctrl_c else set()
 
-    def add(self, text: str) -> None:
+    def add(self, text: str, codes: bytes) -> None:
+        self.codes = (self.codes + codes)[-LONGEST_OPENING:]
         self.text = (self.text + text)[-LONGEST_OPENING:]
-
-    @property
-    def is_basic_stop(self) -> bool:
-        return self.text.endswith(":") and bool(_BASIC_STOP_SO_FAR.fullmatch(self.text))
 
     @property
     def only_asks_again(self) -> bool:
@@ -193,7 +181,7 @@ class Opening:
         if self.asked_for:  # the first new line answers the key that asked
             answer = _ECHO.sub("", self.text)
             may_ask_again = any(question.startswith(answer) for question in self._refusals)
-            if may_ask_again or _BASIC_STOP_SO_FAR.fullmatch(self.text):
+            if may_ask_again or BASIC_STOP_SO_FAR.fullmatch(self.text):
                 return ""
             return self.text.removeprefix("\n")
         start = _KNOWN_START.search(self.text)

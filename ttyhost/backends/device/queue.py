@@ -8,7 +8,7 @@ from enum import Enum, auto
 from ttyhost.backends.base import Backend, OutputParser, Visitor, Wants
 from ttyhost.backends.device.operator import LONGEST_THOUGHT
 from ttyhost.dialogue.wordings import QUESTION_MARK
-from ttyhost.events import Event, Fault
+from ttyhost.events import Event, Fault, Misprint, Verbatim
 from ttyhost.keys import BELL, ENTER, ERASERS, NUL, XOFF, XON
 from ttyhost.panel import Insight
 
@@ -119,7 +119,7 @@ class Visit(Backend):
         self._visitor = visitor
         self._state = _State.QUEUED
         self._place = 0
-        self._told_of_trouble = self._has_overflowed = False
+        self._told_of_trouble = self._has_overflowed = self._has_misprinted = False
         self._unprinted = ""
         self._tail = "\n"  # the last two characters that were added to it
         self._faults: list[Event] = []
@@ -138,6 +138,8 @@ class Visit(Backend):
     def run(self) -> list[Event]:
         text, self._unprinted = self._unprinted[:SLICE], self._unprinted[SLICE:]
         faults, self._faults = self._faults, []
+        if self._visitor.hears_wire:
+            return [*faults, Verbatim(text.encode("latin-1"))]
         return [*faults, *self._parser.read(text)]
 
     def press(self, key: str) -> list[Event]:
@@ -198,7 +200,7 @@ class Visit(Backend):
 
     # For the board.
 
-    def begin(self, opening: str | None) -> None:
+    def begin(self, opening: str | None, codes: bytes) -> None:
         """There is no `opening` if the board cannot be started over."""
         self.is_watching = True
         self._told_of_trouble = self._has_overflowed = False
@@ -206,12 +208,16 @@ class Visit(Backend):
             self._state = _State.BUSY
         self._start_row()
         if opening:
-            self.show(opening)
+            self.show(opening, codes)
         elif not self._visitor.is_test:
             self.show(NOT_STARTED_OVER)
 
-    def show(self, text: str) -> None:
-        if len(self._unprinted) < MOST_UNPRINTED:
+    def show(self, text: str, codes: bytes = b"") -> None:
+        """The board sent the text as those `codes`."""
+        if len(self._unprinted) < MOST_UNPRINTED and self._visitor.hears_wire:
+            self._unprinted += codes.decode("latin-1")
+            self._wake()
+        elif len(self._unprinted) < MOST_UNPRINTED:
             tail, text = self._tail, self._tail + text
             self._tail = text[-2:]
             self._unprinted += _PROMPT.sub(QUESTION_MARK + XON, _GRID.sub("\f", text))[len(tail) :]
@@ -227,6 +233,11 @@ class Visit(Backend):
 
     def note_fault(self, message: str) -> None:
         self._visitor.tell(Fault(message, is_logged=True))
+
+    def note_misprint(self, message: str) -> None:
+        if not self._visitor.is_public and not self._has_misprinted:
+            self._has_misprinted = True
+            self._visitor.tell(Misprint(message))
 
     def board_is_down(self, why: str) -> None:
         if self is self._queue.holder:

@@ -6,11 +6,16 @@ from math import ceil
 
 import pytest
 
-from tests.hil.test_verify import Device, verify
 from tests.support.rig import wiring
-from ttyhost.hil.typist import MOST_KEPT, Typist
+from tests.support.sittings import Device, verify
+from ttyhost.farend.paper import MOST_KEPT, Paper
+from ttyhost.farend.typist import Typist
 
 pytestmark = pytest.mark.slow
+
+
+def typist_at(wire, **options):
+    return Typist(wire, wiring(**options), Paper(wiring(**options)), timeout=10)
 
 
 class Board:
@@ -50,11 +55,11 @@ def play(board, keys=100):
         for _ in range(keys):
             typist.tear_off()
             assert await typist.press_until_heard("5", once=False)
-            while not typist.paper.endswith("?"):
+            while not typist.paper.text.endswith("?"):
                 assert await typist.await_print(10)
             typist.measure_reply()
 
-    typist = Typist(board, wiring(), timeout=10)
+    typist = typist_at(board)
     asyncio.run(sit())
     return typist
 
@@ -132,7 +137,7 @@ def test_keys_typed_at_leisure_do_not_wear_the_wait_down():
             typist.tear_off()
             quiets.append(typist.quiet)
 
-    typist, quiets = Typist(Device(deaf_for=0.06), wiring(baud=115200), timeout=10), []
+    typist, quiets = typist_at(Device(deaf_for=0.06), baud=115200), []
     asyncio.run(sit())
     assert quiets[-1] == quiets[5] > 0.06
 
@@ -144,7 +149,7 @@ def test_a_long_life_takes_no_more_memory():
             pass
 
     board = Board(b"x" * 3 * MOST_KEPT + b"END", 10_000, batch=0.05)
-    typist = Typist(board, wiring(), timeout=10)
+    typist = typist_at(board)
     asyncio.run(babble())
-    assert (len(typist.codes), len(typist.paper)) == (MOST_KEPT, MOST_KEPT)
-    assert (typist.paper[-4:], typist.flooded, typist.timings) == ("xEND", True, None)
+    assert (len(typist.codes), len(typist.paper.text)) == (MOST_KEPT, MOST_KEPT)
+    assert (typist.paper.text[-4:], typist.flooded, typist.timings) == ("xEND", True, None)

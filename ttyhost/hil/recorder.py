@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Sequence
 
-from ttyhost.backends.base import Backend, Wants
-from ttyhost.events import Escape, Event, Rest, Signal
-from ttyhost.hil.script import LARGEST_SCRIPT, echo_of, entry_line, paper_lines
-from ttyhost.hil.typist import MOST_KEPT
-from ttyhost.keys import CTRL_C, ENTER
+from ttyhost.backends.base import Backend, OutputParser, Wants
+from ttyhost.events import Escape, Event, Rest, Signal, Verbatim
+from ttyhost.farend.judge import Step
+from ttyhost.farend.paper import MOST_KEPT, Paper
+from ttyhost.hil.script import LARGEST_SCRIPT, entry_line, paper_lines
+from ttyhost.keys import CTRL_C, ENTER, without_parity
 from ttyhost.panel import Insight
 from ttyhost.terminals.printer import Printer
-from ttyhost.terminals.standin import Paper
 from ttyhost.terminals.wiring import TerminalOptions
 
 log = logging.getLogger(__name__)
@@ -23,36 +23,34 @@ _ROOM = LARGEST_SCRIPT - 10_000  # the rest is for the options
 class Recorder:
     """The paper is a plain terminal's, whatever the visitor sits at, as a board's wire gives it."""
 
-    def __init__(self, *, echo: bool) -> None:
+    def __init__(self, options: TerminalOptions) -> None:
         self.lines: list[str] = []
-        self._echo = echo
-        wiring = TerminalOptions().wiring()
-        self._printer, self._reader = Printer(wiring), Paper(wiring)
-        self._keys = self._paper = ""
+        wiring = options.wiring()
+        self._printer, self._paper = Printer(wiring), Paper(wiring, echoes=not options.no_echo)
         self._answer_from = self._size = 0  # in the paper, of the latest key; of the lines
         self._has_stopped = False
 
     @property
     def is_in_reply(self) -> bool:
         """An entry ends at Enter, or at a key that brings more than an echo."""
-        answer = self._paper[self._answer_from :]
-        return self._keys[-1:] in ("", ENTER) or len(answer) > 1 or answer == "\n"
+        answer = self._paper.text[self._answer_from :]
+        return self._paper.keys[-1:] in ("", ENTER) or len(answer) > 1 or answer == "\n"
 
     def pressed(self, key: str) -> None:
         if self.is_in_reply or key == CTRL_C:
             self._end_entry()
-        if not self._has_stopped:
-            self._keys, self._answer_from = self._keys + key, len(self._paper)
+        self._paper.typed(key)
+        self._answer_from = len(self._paper.text)
 
-    def said(self, events: Sequence[Event]) -> Sequence[Event]:
+    def said(self, events: Sequence[Event]) -> None:
+        paper = self._paper
         for event in () if self._has_stopped else events:
             if isinstance(event, str):
-                self._paper += self._reader.read(self._printer.text(event))
-            elif isinstance(event, Signal | Escape):
-                self._paper += self._reader.read(self._printer.signal(event))
-        if len(self._keys) + len(self._paper) + self._paper.count("\n") >= MOST_KEPT:
+                paper.feed(self._printer.text(event))
+            elif isinstance(event, Signal | Escape | Verbatim):
+                paper.feed(self._printer.signal(event))
+        if len(paper.keys) + len(paper.text) + paper.text.count("\n") >= MOST_KEPT:
             self._stop(f"a reply may have {MOST_KEPT:,} bytes at most")
-        return events
 
     def finish(self, *, is_whole: bool) -> None:
         if is_whole:
@@ -60,28 +58,32 @@ class Recorder:
         self._stop("" if is_whole else "the last reply had not ended")
 
     def _end_entry(self) -> None:
-        keys, paper = self._keys, self._paper
+        keys = self._paper.keys
         lines = [entry_line(keys)] if keys else []
-        lines += paper_lines(keys, paper, echo_of(keys) * self._echo)
+        lines += paper_lines(Step(keys, "", has_enter=False), self._paper)
         self._size += sum(len(line) + 1 for line in lines)
         if self._size > _ROOM:
             self._stop(f"a script may have {LARGEST_SCRIPT:,} bytes at most")
-        else:
+        elif not self._has_stopped:
             self.lines += lines
-        self._keys = self._paper = ""
+        self._paper.tear_off()
 
     def _stop(self, reason: str) -> None:
         if reason and not self._has_stopped:
             log.warning("the script ends with the last whole reply: %s", reason)
-        self._has_stopped, self._keys, self._paper = True, "", ""
+        self._has_stopped = True
 
 
 class Recorded(Backend):
-    """A backend with a recorder listening. Here keys and replies are in order, even typed ahead."""
+    """A backend with a recorder listening. Here keys and replies are in order, even typed ahead.
+
+    The recorder hears the codes of a ROM or a board, and the visitor gets them tidied as usual.
+    """
 
     def __init__(self, backend: Backend, recorder: Recorder) -> None:
         self._backend = backend
         self._recorder = recorder
+        self._parser = OutputParser()
         self._hold = _HOLD
         self.ctrl_c, self.always_echoes = backend.ctrl_c, backend.always_echoes
         self.longest_pause = backend.longest_pause
@@ -99,17 +101,17 @@ class Recorded(Backend):
             self._hold = 0
         else:
             self._hold = _HOLD if events else self._hold - 1
-        return self._recorder.said(events)
+        return self._passed_on(events)
 
     def press(self, key: str) -> Sequence[Event]:
         self._hold = _HOLD
         self._recorder.pressed(key)
-        return self._recorder.said(self._backend.press(key))
+        return self._passed_on(self._backend.press(key))
 
     def interrupt(self) -> Sequence[Event]:
         self._recorder.pressed(CTRL_C)
         self._recorder.said(["\n"])  # the session's own
-        return self._recorder.said(self._backend.interrupt())
+        return self._passed_on(self._backend.interrupt())
 
     def inspect(self) -> Insight:
         return self._backend.inspect()
@@ -120,3 +122,13 @@ class Recorded(Backend):
                 self.run()
         self._recorder.finish(is_whole=self.wants not in (Wants.TURN, Wants.WAKE))
         self._backend.close()
+
+    def _passed_on(self, events: Sequence[Event]) -> Sequence[Event]:
+        self._recorder.said(events)
+        tidied: list[Event] = []
+        for event in events:
+            if isinstance(event, Verbatim):
+                tidied += self._parser.read(without_parity(event.codes))
+            else:
+                tidied.append(event)
+        return tidied if self._backend.wants is Wants.TURN else tidied + self._parser.flush()

@@ -1,14 +1,15 @@
 """Sits at a device as a terminal would: reads its paper, and types at the pace that it allows."""
 
-import re
 import statistics
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
 
-from ttyhost.hil.wire import AnyWire
+from ttyhost.farend.paper import MOST_KEPT, Paper
+from ttyhost.farend.wire import AnyWire
 from ttyhost.terminals.echo import Loopback
-from ttyhost.terminals.standin import Keys, Paper
+from ttyhost.terminals.standin import Keys
 from ttyhost.terminals.wiring import Wiring
 
 # Learns, from the keys that a device misses, how long it stays deaf after it prints.
@@ -76,9 +77,6 @@ FADING = 0.99  # of that answer, at each key
 MOST_MISSES = 8
 
 LONGEST_OUTPUT = 4096  # bytes with no prompt, padding included
-MOST_KEPT = 4 * LONGEST_OUTPUT  # of `paper` and `codes`; past it, the oldest goes
-
-_UNPRINTED = "\r\f"
 
 
 @dataclass
@@ -93,7 +91,7 @@ class Timings:
 
 
 class Typist:
-    """`paper` and `codes` hold what has come since `tear_off`. `on_print` gets each new piece.
+    """`paper` and `codes` hold what has come since `tear_off`. `on_codes` gets each new piece.
 
     The device's pace and its missed keys are recorded in `timings`, if that is given.
     """
@@ -102,21 +100,25 @@ class Typist:
         self,
         wire: AnyWire,
         wiring: Wiring,
+        paper: Paper,
         *,
         timeout: float,
         key_gap: float = 0,
         most_misses: int = MOST_MISSES,
-        on_print: Callable[[str], None] = lambda _: None,
+        on_codes: Callable[[bytes], None] = lambda _: None,
         timings: Timings | None = None,
     ) -> None:
         self.timeout = timeout
         self.timings = timings
         self.longest_output = LONGEST_OUTPUT
         self.has_retyped = False  # since `tear_off`
-        self.paper, self.codes = "", b""
+        self.has_had_echo = self.has_just_printed = False
+        self.takes_care = True  # whether a key that cannot be typed again waits longer for quiet
+        self.paper, self.codes = paper, b""
         self.wire = wire
         self.wiring = wiring
-        self._on_print = on_print
+        self._on_codes = on_codes
+        self._idle = 0.0  # seconds of pauses, since its patience was last renewed
         self._key_gap = key_gap
         self._back_off = BackOff()
         self._misses_keys = False
@@ -128,9 +130,7 @@ class Typist:
         self._beat = wiring.character_time  # until the device's own has been measured
         self._last_heard = self._last_typed = wire.now()
         self._burst: tuple[float, int] | None = None  # when this reply began, and bytes since
-        profile = wiring.profile
-        self._type = str.maketrans(dict(profile.substitutes) | dict.fromkeys(_UNPRINTED, ""))
-        self._paper, self._keys = Paper(wiring), Keys(wiring)
+        self._keys = Keys(wiring)
         self._loop = Loopback(wiring) if wiring.loopback else None
 
     @property
@@ -144,21 +144,26 @@ class Typist:
         return len(self.codes) >= self.longest_output
 
     @property
-    def decoded(self) -> str:
-        """`codes` as ASCII, with every control character."""
-        return self.wiring.decoder().decode(self.codes)
+    def is_out_of_patience(self) -> bool:
+        return self._idle >= self.timeout
 
     def may_retype(self, key: str) -> bool:
         """Whether a miss could still be put down to haste or chance."""
         return self._misses[key] < self._most_misses
 
-    def as_printed(self, text: str) -> str:
-        text, profile = text.translate(self._type), self.wiring.profile
-        full_row = rf".{{{profile.row_length}}}(?=.)"
-        return text if profile.wraps_itself else re.sub(full_row, "\\g<0>\n", text)
-
     def tear_off(self) -> None:
-        self.paper, self.codes, self.has_retyped = "", b"", False
+        self.paper.tear_off()
+        self.codes, self.has_retyped = b"", False
+        self.renew_patience()
+
+    def renew_patience(self) -> None:
+        self._idle = 0
+
+    def drop_noise(self, characters: int) -> int:
+        """Take so many off the start of the paper. With any NULs there, say how much came."""
+        self.paper.cut(characters)
+        first = self.codes[: characters + 1]
+        return characters + len(first) - len(first.translate(None, b"\0\xff"))
 
     async def listen(self, seconds: float) -> bool:
         """Wait at most that long for output, and say whether any came."""
@@ -170,18 +175,44 @@ class Typist:
                 data = self._loop.keys_in(data, self.wire.now())
         self._time(len(data))
         self.codes = (self.codes + data)[-MOST_KEPT:]
-        if printed := self._paper.read(data).translate(self._type):
-            self.paper = (self.paper + printed)[-MOST_KEPT:]
-            self._on_print(printed)
+        self.paper.feed(data)
+        self._on_codes(data)
         return True
 
     async def await_print(self, seconds: float) -> bool:
         """Like `listen`, but padding and the like do not count."""
-        deadline, printed = self.wire.now() + seconds, len(self.paper)
-        while len(self.paper) == printed and not self.flooded:
-            if not await self.listen(deadline - self.wire.now()) or self.wire.now() > deadline:
+        deadline, printed = self.wire.now() + seconds, len(self.paper.text)
+        owed = self.paper.owes_a_return
+        self.has_just_printed = False
+        while not self.has_just_printed and not self.flooded:
+            if not await self.listen(deadline - self.wire.now()):
                 break
-        return len(self.paper) > printed
+            paper = self.paper
+            self.has_just_printed = len(paper.text) > printed or paper.owes_a_return != owed
+            if self.wire.now() > deadline:
+                break
+        return self.has_just_printed
+
+    async def await_more(self, seconds: float) -> bool:
+        """Like `await_print`, but the pauses in one reply may add up only to the time-out."""
+        start = self.wire.now()
+        seconds = min(seconds, max(self.timeout, seconds) - self._idle)
+        has_come = seconds > 0 and await self.await_print(seconds)
+        beat = max(self.wiring.character_time, self._beat, self._key_gap)
+        if (waited := self.wire.now() - start) > QUIET_CHARACTERS * beat + PACED_QUIET:
+            self._idle += waited if has_come or waited >= self.timeout - self._idle else 0
+        return has_come
+
+    async def await_silence(self, seconds: float, codes: float = inf, at_most: float = inf) -> bool:
+        """Say whether it stops printing, within so many more codes and `at_most` seconds."""
+        codes += len(self.codes)
+        give_up, lull = self.wire.now() + at_most, max(seconds, 2 * self.quiet)
+        self.renew_patience()
+        while len(self.codes) < codes and self.wire.now() < give_up:
+            is_patient = self._idle + lull <= max(self.timeout, lull)
+            if not await self.await_more(lull):
+                return is_patient and not self.flooded
+        return False
 
     async def await_quiet(self, *, carefully: bool = False) -> None:
         """Wait until the line has been quiet for a moment, or will clearly never be."""
@@ -192,7 +223,9 @@ class Typist:
                 break
 
     async def press(self, key: str, *, carefully: bool = False) -> None:
-        await self.await_quiet(carefully=carefully)
+        await self.await_quiet(carefully=carefully and self.takes_care)
+        self.paper.typed(key)
+        self.renew_patience()
         data = self._keys.press(key)
         self._last_typed, self._burst = self.wire.now(), None
         self.wire.write(data)
@@ -201,7 +234,7 @@ class Typist:
 
     async def press_until_heard(self, key: str, *, once: bool) -> bool:
         """Press a key that must bring an answer. If it brings none, try again and slow down."""
-        printed, quiet = len(self.paper), self.quiet
+        printed, quiet = len(self.paper.text), self.quiet
         was_hasty = False
         for repeats, patience in enumerate([self.timeout] if once else self._tries()):
             self.has_retyped |= repeats > 0
@@ -209,7 +242,8 @@ class Typist:
             if not repeats and not once:
                 # A key that came long after the device fell quiet says nothing about the wait.
                 was_hasty = self._last_typed - self._last_heard < 1.5 * quiet + LATE_WAKING
-            if len(self.paper) > printed or await self.await_print(patience):
+            if len(self.paper.text) > printed or await self.await_print(patience):
+                self.has_had_echo |= key.isprintable()
                 self._misses[key] = self._misses[key] + 1 if repeats else 0
                 self._learn(repeats, quiet, was_hasty=was_hasty)
                 return True

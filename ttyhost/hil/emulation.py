@@ -1,0 +1,111 @@
+"""A backend in this process as the device under test, on a virtual clock."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+from typing import Self
+
+from ttyhost import backends
+from ttyhost.backends.base import Wants
+from ttyhost.backends.options import DeviceOptions, MenuOptions, NativeOptions
+from ttyhost.config.planning import LinePlan, Planner, SessionConfig
+from ttyhost.config.settings import LineRequest, Settings
+from ttyhost.daemon.session import Session
+from ttyhost.errors import UsageError
+from ttyhost.events import Fault, Misprint, News, Notice
+from ttyhost.farend.wire import FaultError
+from ttyhost.options import Values, declared
+from ttyhost.terminals.wiring import TerminalOptions
+
+STEP_TIME = 0.001  # seconds that the virtual clock gives to each step of a backend
+MOST_NOTICES = 20
+
+# A menu's entries may name a board too.
+_OF_A_BOARD = declared(DeviceOptions, MenuOptions).keys() - declared(NativeOptions)
+EMULATED = {name: each for name, each in backends.OPTIONS.items() if name not in _OF_A_BOARD}
+
+_BACKENDS = {"native": "the native engine", "4004": "the game's firmware", "basic": "Tiny BASIC"}
+
+
+def plan_backend(values: Values) -> LinePlan:
+    if backends.chosen_by(values) == "device" or values.get("device"):
+        raise UsageError(
+            "this is for a board; give that as verify's DEVICE, or with pytest's --teletype-device"
+        )
+    wanted = {*EMULATED, *declared(TerminalOptions)} - {"loopback", "flow"}
+    own = {"cps": 0} | {name: value for name, value in values.items() if name in wanted}
+    [plan] = Planner(Settings((LineRequest("console", own),))).plan_all()
+    return plan
+
+
+def name_of(plan: LinePlan) -> str:
+    files = plan.values.get("rom") or plan.backend.given("program")
+    return " ".join(map(str, files)) or _BACKENDS[plan.config.backend_name]
+
+
+class SessionWire:
+    """A session as the far end of a wire. A wait for what cannot come takes no real time.
+
+    A backend that is working and deaf is not quiet, until it has been so for `patience` seconds.
+    """
+
+    def __init__(self, config: SessionConfig, patience: float, warn: Callable[[str], None]) -> None:
+        hears_wire = config.wiring.profile.speaks_ascii
+        self._config = replace(config, is_test=True, hears_wire=hears_wire)
+        self._now = self._active_at = 0.0
+        self._patience = patience
+        self._warn = warn
+        self._fault = ""
+        self._notices: set[str] = set()
+        self._session = Session(self._config, self._now)
+        self._session.observers.append(self)
+
+    async def __aenter__(self) -> Self:
+        for resource in self._config.backend.resources:
+            await resource.open()
+        self._session.start(self._now)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._session.end("", self._now)
+        for resource in self._config.backend.resources:
+            await resource.close()
+
+    def hear(self, news: News) -> None:
+        """A misprint is for the judge to find, if the paper shows it."""
+        if isinstance(news, Misprint) and (news.shown or self._config.hears_wire):
+            return
+        if isinstance(news, Fault):
+            self._fault = self._fault or news.message
+        elif isinstance(news, Notice) and len(self._notices) < MOST_NOTICES:
+            if news.message not in self._notices:
+                self._warn(news.message)
+            self._notices.add(news.message)
+
+    def now(self) -> float:
+        return self._now
+
+    async def read(self, timeout: float) -> bytes:
+        session, output, until = self._session, self._session.output, self._now + timeout
+        while True:
+            await asyncio.sleep(0)  # so that a signal is heard
+            session.expire(self._now)
+            if codes := output.take(self._now):
+                self._active_at = self._now
+                return codes
+            if self._fault and not output.is_busy:
+                raise FaultError(self._fault)
+            is_working = output.is_busy or session.backend.wants is Wants.TURN
+            end = max(until, self._active_at + self._patience) if is_working else until
+            if self._now >= end:
+                return b""
+            if session.work(self._now):
+                self._now += STEP_TIME
+            else:
+                due = min(end, session.deadline, output.due if output.is_busy else inf)
+                self._now = max(self._now, due)
+
+    def write(self, data: bytes) -> None:
+        self._active_at = self._now
+        self._session.receive(data, self._now)
