@@ -150,7 +150,8 @@ def test_a_key_is_typed_again_only_if_it_was_missed(cable, teletype, monkeypatch
     monkeypatch.setattr(operator, "SLOW_ANSWER", 2)
     path, board = cable()
     tty = teletype("--device", path)
-    board.send(OPENING)
+    board.expect_exact("\x03")
+    board.send(OPENING.replace("\n", "\r\n"))
     tty.send("0" + key + "7")
     board.expect_exact("0")
     board.send("0")
@@ -244,9 +245,10 @@ def test_a_pause_in_the_first_banner_loses_no_key(cable, teletype, monkeypatch):
     path, board = cable()
     tty = teletype("--device", path)
     tty.send("1")
-    board.send(OPENING[:120])
+    board.expect_exact("\x03")
+    board.send((opening := OPENING.replace("\n", "\r\n"))[:120])
     assert board.expect([".", pexpect.TIMEOUT], timeout=0.7) == 1
-    board.send(OPENING[120:])
+    board.send(opening[120:])
     board.expect_exact("1")
 
 

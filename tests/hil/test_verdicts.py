@@ -180,7 +180,7 @@ def test_a_board_that_never_stops_fails_in_time(babble, script, reset):
     board, options = Babbler(*babble), {"reset": reset, "timeout": 2}
     report = replay(board, script, **options) if script else verify(board, **options)
     assert report.failure
-    assert board.now() < 4.5
+    assert board.now() < 5.5  # one time-out for it to fall quiet, and one for an answer
 
 
 def test_a_programs_error_stop_fails_a_piped_game(folder):
@@ -225,8 +225,8 @@ def test_one_board_is_not_shared_among_workers(pytester):
 
 
 def test_the_emulators_warnings_are_shown(pytester, folder):
-    change(folder / "nim.asm", "answer: jms", "answer: fim p0, 0C0H\n src p0\n rdm\n jms")
-    change(folder / "nim.asm", 'you_win: db "YOU WIN"', 'you_win: db "WIN"')
+    change(folder / "nim.asm", "answer: jms", "answer: fim p0, 0C0H\n src p0\n rdm\n src p5\n jms")
+    change(folder / "nim.asm", 'you_win: db "YOU WIN"', 'you_win: db "W"')
     roms.board_file(folder, receive="rom0.0", crystal=5_185_000)
     script = NIM.partition("> 3")[0].replace("nim.asm", "nim.asm --board my.toml")
     pytester.makefile(".tty", test_nim=script)

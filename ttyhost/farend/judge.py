@@ -154,9 +154,10 @@ def readings(opening: Step, paper: Paper, *, is_whole: bool) -> Iterator[tuple[S
     patterns = opening.reply.split("\n")[1:]
     for each in () if is_whole else papers:
         seen = rows_of(opening, each)[1].rstrip(" ")
-        for number, pattern in enumerate(paper.as_printed(row) for row in patterns):
-            if seen and (seen in pattern or ANY in pattern):
-                tail = ANY if ANY in pattern else pattern[pattern.rindex(seen) :]
+        for number, pattern in enumerate(patterns):
+            end = paper.as_printed(pattern).rpartition(ANY)[2]  # or anything would pass for a part
+            if seen and seen in end:
+                tail = end[end.rindex(seen) :]
                 reply = "\n".join(["", tail, *patterns[number + 1 :]])
                 lines = opening.lines[:1] + opening.lines[number + 1 :]
                 yield opening._replace(reply=reply, lines=lines), each

@@ -195,12 +195,13 @@ class Typist:
 
     async def await_more(self, seconds: float) -> bool:
         """Like `await_print`, but the pauses in one reply may add up only to the time-out."""
-        start = self.wire.now()
-        seconds = min(seconds, max(self.timeout, seconds) - self._idle)
-        has_come = seconds > 0 and await self.await_print(seconds)
+        start, left = self.wire.now(), max(self.timeout, seconds) - self._idle
+        has_come = left > 0 and await self.await_print(min(seconds, left))
         beat = max(self.wiring.character_time, self._beat, self._key_gap)
-        if (waited := self.wire.now() - start) > QUIET_CHARACTERS * beat + PACED_QUIET:
-            self._idle += waited if has_come or waited >= self.timeout - self._idle else 0
+        if has_come and (pause := self.wire.now() - start) > QUIET_CHARACTERS * beat + PACED_QUIET:
+            self._idle += pause
+        elif not has_come and left <= seconds:
+            self._idle = inf
         return has_come
 
     async def await_silence(self, seconds: float, codes: float = inf, at_most: float = inf) -> bool:
@@ -217,13 +218,16 @@ class Typist:
     async def await_quiet(self, *, carefully: bool = False) -> None:
         """Wait until the line has been quiet for a moment, or will clearly never be."""
         quiet = max(2 * self.quiet, CAREFUL_QUIET) if carefully else self.quiet
-        give_up = self.wire.now() + 5 * quiet
+        give_up = self.wire.now() + min(5 * quiet, max(quiet, self.timeout / 4))
         while (now := self.wire.now()) <= give_up and not self.flooded:
             if not await self.listen(max(self._last_heard, self._last_typed) + quiet - now):
                 break
 
     async def press(self, key: str, *, carefully: bool = False) -> None:
         await self.await_quiet(carefully=carefully and self.takes_care)
+        self._strike(key)
+
+    def _strike(self, key: str) -> None:
         self.paper.typed(key)
         self.renew_patience()
         data = self._keys.press(key)
@@ -238,7 +242,10 @@ class Typist:
         was_hasty = False
         for repeats, patience in enumerate([self.timeout] if once else self._tries()):
             self.has_retyped |= repeats > 0
-            await self.press(key, carefully=once)
+            if repeats and self._last_heard > self._last_typed:  # padding, which may never end
+                self._strike(key)
+            else:
+                await self.press(key, carefully=once)
             if not repeats and not once:
                 # A key that came long after the device fell quiet says nothing about the wait.
                 was_hasty = self._last_typed - self._last_heard < 1.5 * quiet + LATE_WAKING

@@ -141,7 +141,7 @@ class Report(Listener):
 
     def fitted(self, step: Step) -> None:
         self._step, typist = step, self._typist
-        self._has_checked |= step.checks_a_row
+        self._has_checked |= step.checks_a_row or bool(step.keys and step.is_exact and step.reply)
         self.characters += len(typist.paper.text) if typist else len(step.reply)
         if typist and typist.timings and step.keys:
             self.timings.replies.append(typist.reply_time())

@@ -113,7 +113,7 @@ class Runner:
         typist = self._typist
         if not isinstance(judge(step, typist.paper), Waiting):
             with suppress(WireError):
-                await typist.await_silence(SETTLE, EVIDENCE, at_most=typist.timeout / 2)
+                await typist.await_silence(SETTLE, EVIDENCE, at_most=typist.timeout / 4)
         verdict = judge(step, typist.paper, is_over=True)
         if not isinstance(verdict, Wrong) and typist.paper.text and not typist.flooded:
             raise StopError("silence", hint)
