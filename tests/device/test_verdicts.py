@@ -111,7 +111,9 @@ def test_the_health_check_needs_no_visitor_to_find_a_dead_board(board, serve, is
         daemon.await_log("not answering")
     check = run("status", "--check")
     assert (check.returncode, b"is silent" in check.stdout) == (int(not is_on), not is_on)
-    board.press_reset()
+    if not is_on:
+        board.press_reset()
+        daemon.await_log("answering again")
     with Visitor(daemon.addresses[0]) as visitor:
         visitor.until()
         assert "I PLAY 5" in visitor.play(1)

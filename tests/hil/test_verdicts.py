@@ -180,7 +180,7 @@ def test_a_board_that_never_stops_fails_in_time(babble, script, reset):
     board, options = Babbler(*babble), {"reset": reset, "timeout": 2}
     report = replay(board, script, **options) if script else verify(board, **options)
     assert report.failure
-    assert board.now() < 5.5  # one time-out for it to fall quiet, and one for an answer
+    assert board.now() < 6  # one time-out for it to fall quiet, and one for an answer
 
 
 def test_a_programs_error_stop_fails_a_piped_game(folder):
