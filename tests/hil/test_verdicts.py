@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import time
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,10 @@ from tests.support import roms
 from tests.support.boards import echoing
 from tests.support.command import refusal, run
 from tests.support.records import ROOT
-from tests.support.sittings import Device, replay, result_of, verify
+from tests.support.sittings import Device, replay, result_of, sit_at, verify
+from ttyhost.hil.replay import Replay, Updater
+from ttyhost.hil.report import Report
+from ttyhost.hil.script import parse_script
 
 EXAMPLES = ROOT / "docs/examples"
 GUESS = (ROOT / "tests/e2e/test_guess.tty").read_text()
@@ -181,6 +185,35 @@ def test_a_board_that_never_stops_fails_in_time(babble, script, reset):
     report = replay(board, script, **options) if script else verify(board, **options)
     assert report.failure
     assert board.now() < 6  # one time-out for it to fall quiet, and one for an answer
+
+
+def test_a_row_with_a_wildcard_may_not_be_printed_for_ever():
+    board = Babbler(b".", 0.1)
+    report = replay(board, "< [..]Z\n", timeout=2, baud=110)
+    assert "does not end" in report.text()
+    assert board.now() < 12  # the time-out, and the printing of one row
+
+
+def test_an_update_gives_up_on_a_reply_that_is_printed_for_ever():
+    board, script = Babbler(b"A", 0.1), parse_script("< B\n", Path("a.tty"))
+    updater, report = Updater(script, 2), Report("device", board.now, script="a.tty")
+    sit_at(board, Replay(script, updater), report, listeners=[updater], timeout=2, baud=110)
+    assert "does not end" in report.text()
+    assert board.now() < 3
+
+
+def test_an_opening_that_came_with_the_reset_is_not_waited_for():
+    device = Device(program=EXAMPLES / "guess.bas", cps=0)
+    began = device.now()
+    assert replay(device, "< I AM THINKING[..]\n< [..]", reset="ctrl-c", timeout=100).cases
+    assert device.now() - began < 20
+
+
+def test_noise_before_a_reset_does_not_settle_the_parity():
+    noises = [b"\xf8"]
+    device = Device(lambda data: data or (noises or [b""]).pop())
+    device.rig.read(5)
+    assert verify(device, reset="ctrl-c").result == "match"
 
 
 def test_a_programs_error_stop_fails_a_piped_game(folder):

@@ -34,6 +34,8 @@ from ttyhost.mcs4.coverage import Coverage
 from ttyhost.options import DEVICE, FILE, FLAG, Option, Values, build, declared, flag, number
 from ttyhost.terminals.wiring import TerminalOptions
 
+LONGEST_REPLY = 120  # seconds, under --update with no --timeout
+
 
 @dataclass(frozen=True, kw_only=True)
 class VerifyOptions(GameOptions):
@@ -114,7 +116,8 @@ class _Verification:
         if options.script:
             script = read_script(options.script)
             report.script, values = script.name, with_options_of(script, values)
-            self._updater = Updater(script) if options.update else None
+            if options.update:
+                self._updater = Updater(script, values.get("timeout", LONGEST_REPLY))
             self._plan = Replay(script, self._updater)
         else:
             self._plan = tour = options.tour(all_games if options.all else telling_games)

@@ -93,7 +93,8 @@ class Paper:
 
     def tear_off(self) -> None:
         """The carriage stays where it is."""
-        kept = [parity for parity in self._parities if not parity.search(self._marks)]
+        noise = 0 if self.keys else self.noise
+        kept = [parity for parity in self._parities if not parity.search(self._marks, noise)]
         self._parities = kept or _PARITIES
         self.cut(len(self.text))
         self.keys, self.began_in_a_row = "", self._is_row_begun

@@ -14,10 +14,8 @@ from ttyhost.hil.script import Script, paper_lines
 class Updater(Listener):
     """Takes each reply that differs as the right one. `papers` has its lines, by step."""
 
-    wants_whole_replies = True
-
-    def __init__(self, script: Script) -> None:
-        self.script = script
+    def __init__(self, script: Script, longest_reply: float) -> None:
+        self.script, self.longest_reply = script, longest_reply
         self.papers: dict[int, list[str]] = {}
         self._numbers = {step.lines[0]: at for at, step in enumerate(script.steps) if step.keys}
         self._is_exact = True  # the last reply, as the script will now have it
@@ -89,7 +87,8 @@ async def _read_opening(
 ) -> Step | None:
     """Gives as much of the opening as is to be judged, and leaves the paper without its noise."""
     lull = min(SILENT_START, typist.timeout)
-    has_more = await typist.await_more(typist.timeout if is_whole and opening.reply else lull)
+    patience = typist.timeout if is_whole and opening.reply else lull
+    has_more = bool(typist.paper.text) or await typist.await_more(patience)
     while True:
         found = list(readings(opening, typist.paper, is_whole=is_whole))
         fitting = [each for each in found if isinstance(judge(*each), Fits)]

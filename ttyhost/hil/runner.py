@@ -28,7 +28,7 @@ class StopError(Exception):
 class Listener:
     """Is told how a run goes."""
 
-    wants_whole_replies = False  # even wrong ones, which it may `amend`
+    longest_reply = 0.0  # seconds for which even a wrong one is read, so that it may `amend` it
 
     def seated(self, typist: Typist) -> None:
         """The run begins."""
@@ -55,7 +55,7 @@ class Runner:
         self._typist = typist
         self._steps = steps
         self._listeners = listeners
-        self._reads_whole = any(listener.wants_whole_replies for listener in listeners)
+        self._longest_reply = max((each.longest_reply for each in listeners), default=0)
 
     async def run(self) -> None:
         """Raises `StopError`, or the wire's own error."""
@@ -74,7 +74,7 @@ class Runner:
         typist = self._typist
         await self.begin(step)
         await self._await_reply(step)
-        if self._reads_whole:
+        if self._longest_reply:
             step = await self._amended(step)
         if typist.flooded or not isinstance(judge(step, typist.paper, is_over=True), Fits):
             await self.fail(step)
@@ -129,9 +129,16 @@ class Runner:
         """Only what the step spells out renews the time-out, so that no reply can last for ever."""
         typist = self._typist
         spelt_out = len("\n".join(patterns_of(step, typist.paper)))
+        row_time = typist.wiring.profile.row_length * typist.wiring.character_time
+        row, began = 0, typist.wire.now()
         while not isinstance(verdict := judge(step, typist.paper), Wrong):
             if len(typist.paper.text) <= spelt_out and typist.has_just_printed:
                 typist.renew_patience()
+                began = typist.wire.now()
+            elif (verdict.row or 0) > row:
+                row, began = verdict.row or 0, typist.wire.now()
+            elif typist.wire.now() > began + typist.timeout + row_time:
+                raise StopError("mismatch", "a row does not end; if it will, raise --timeout")
             if isinstance(verdict, Waiting):
                 has_more = await typist.await_more(typist.timeout)
             else:
@@ -150,8 +157,9 @@ class Runner:
     async def _amended(self, step: Step) -> Step:
         """A dead, garbled or endless reply is not offered."""
         typist = self._typist
-        if not await typist.await_silence(min(SILENT_START, typist.timeout)):
-            raise StopError("mismatch", "the reply does not end")
+        lull = min(SILENT_START, typist.timeout)
+        if not await typist.await_silence(lull, at_most=self._longest_reply):
+            raise StopError("mismatch", "the reply does not end; if it will, raise --timeout")
         if isinstance(judge(step, typist.paper), Fits) or self._is_garbage(step):
             return step
         for listener in self._listeners:
