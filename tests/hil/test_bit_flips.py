@@ -188,7 +188,7 @@ def test_the_carriage_shows_a_blemish(spoilt):
     assert paper(spoilt) != paper(b"A\r\nB? ") == paper(b"\r\n\x1b[HA \n\r\r\0\x7fB? \x11")
 
 
-@pytest.mark.parametrize("count", [25, pytest.param(500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [40, pytest.param(500, marks=pytest.mark.slow)])
 def test_the_script_fails_exactly_when_the_paper_is_wrong(count, tmp_path):
     outcomes = {
         f"bit {bit} at {address:03X}": outcome(flipped(address, bit), tmp_path)

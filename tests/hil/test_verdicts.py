@@ -203,9 +203,9 @@ def test_an_update_gives_up_on_a_reply_that_is_printed_for_ever():
 
 
 def test_an_opening_that_came_with_the_reset_is_not_waited_for():
-    device = Device(program=EXAMPLES / "guess.bas", cps=0)
-    began = device.now()
-    assert replay(device, "< I AM THINKING[..]\n< [..]", reset="ctrl-c", timeout=100).cases
+    device = Device(cps=0)
+    began, script = device.now(), "< TIC-TAC-TOE[..]\n" + "< [..]\n" * 10 + "< YOUR PLAY?"
+    assert replay(device, script, reset="ctrl-c", timeout=100).result == "match"
     assert device.now() - began < 20
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ttyhost.farend.judge import Fits, Step, Waiting, echo_of, judge, readings, rows_of
-from ttyhost.farend.paper import MOST_KEPT, Paper
+from ttyhost.farend.paper import MOST_KEPT, MOST_NOISE, Paper
 from ttyhost.farend.seat import MustReopenError, Seat
 from ttyhost.farend.typist import Typist
 from ttyhost.hil.report import Case, Report
@@ -95,9 +95,10 @@ async def _read_opening(
         waiting = [each for each in found if isinstance(judge(*each), Waiting)]
         step, paper = (fitting or waiting or found)[0]
         is_blank = not paper.text.strip(" \n")
-        if not has_more or not (fitting or waiting) or (fitting and step is opening):
+        is_plain = not (fitting or waiting) or (fitting and step is opening)
+        if is_plain or not has_more or len(typist.paper.text) > len(opening.reply) + MOST_NOISE:
             break
-        if waiting and len(typist.paper.text) <= len(opening.reply):
+        if waiting:
             typist.renew_patience()
         has_more = await typist.await_more(lull if fitting or is_blank else typist.timeout)
     report.noise = typist.drop_noise(len(typist.paper.text) - len(paper.text))
