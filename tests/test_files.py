@@ -1,6 +1,4 @@
 import os
-import select
-import signal
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,7 +7,8 @@ import pytest
 
 from tests.support.command import PATIENCE, TTYHOST, refusal, run
 from ttyhost.errors import TtyhostError
-from ttyhost.files import Recording, read_bytes, read_text, write_whole
+from ttyhost.files import read_bytes, read_text
+from ttyhost.outputs import Recording, write_whole
 
 
 def test_a_file_past_its_limit_is_refused_without_reading_it_all():
@@ -26,16 +25,24 @@ TEXTS = [
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1252"])
 def test_small_files_read_rightly_in_each_encoding(tmp_path, encoding):
     for text in TEXTS:
-        for bom in ("", "\ufeff" * (encoding != "cp1252")):
+        for bom in {"utf-8": ["", "\ufeff"], "cp1252": [""]}.get(encoding, ["\ufeff"]):
             for end in ("\n", "\r\n"):
                 (tmp_path / "a").write_bytes((bom + text.replace("\n", end)).encode(encoding))
                 assert read_text(tmp_path / "a", 100_000) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("end", ["", "\n"])
+def test_text_ends_at_its_first_ctrl_z(tmp_path, encoding, end):
+    (tmp_path / "a").write_bytes(f"20 END{end}\x1a\r\n10 PRINT 0\r\n\x1a".encode(encoding))
+    assert read_text(tmp_path / "a", 100) == f"20 END{end}"
+
+
 @pytest.mark.parametrize(
     "data",
     [
-        "; für\n".encode("cp437"),
+        "10 END\n".encode("utf-16-le"),
+        "10 END\n".encode("utf-16-be"),
         b"\xef\xbb\xbf10 REM \xe9\n",
         "10 END\n".encode("utf-16")[:-1],
         "10 END\n".encode("utf-32"),
@@ -60,7 +67,7 @@ def test_writing_keeps_a_files_mode_and_its_symlink(tmp_path):
 def test_a_recording_keeps_the_old_file_until_it_begins_and_stops_at_its_limit(
     tmp_path, caplog, monkeypatch
 ):
-    monkeypatch.setattr("ttyhost.files.RECORDING_LIMIT", 5)
+    monkeypatch.setattr("ttyhost.outputs.RECORDING_LIMIT", 5)
     path = tmp_path / "trace"
     path.write_text("an old recording")
     recording = Recording(path)
@@ -89,58 +96,15 @@ def start(tmp_path):
         yield start
 
 
-def notice(process):
-    assert select.select([process.stderr], [], [], PATIENCE)[0], "it hangs in silence"
-    return process.stderr.readline().decode()
-
-
-READERS = [
-    "serve --config pipe.bin",
-    "serve --backend 4004 --rom pipe.bin",
-    "play --backend basic --program pipe.bin",
-    "asm pipe.bin -o b.bin",
-    "disasm pipe.bin",
-]
-WRITERS = [
-    "asm a.asm -o pipe.bin",
-    "asm a.asm -o b.bin --listing pipe.bin",
-    "disasm a.bin -o pipe.bin",
-    "verify no-device --json pipe.bin",
-]
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("commands", "awaited"), [(READERS, "write"), (WRITERS, "read")])
-def test_each_command_says_that_it_waits_for_a_fifo_and_can_be_stopped(start, commands, awaited):
-    processes = [start(arguments) for arguments in commands]
-    for process in processes:
-        assert f"waiting for something to {awaited} pipe.bin" in notice(process), process.args
-    for process in processes:
-        process.send_signal(signal.SIGTERM)
-        process.wait(PATIENCE)
-
-
 def test_a_late_writer_is_waited_for(start, tmp_path):
     process = start("asm pipe.bin -o b.bin")
-    assert "waiting" in notice(process)
     (tmp_path / "pipe.bin").write_text(" ldm 7\n")
     assert (process.wait(PATIENCE), (tmp_path / "b.bin").read_bytes()) == (0, b"\xd7")
 
 
 def test_a_late_reader_is_waited_for(start, tmp_path):
     process = start("asm a.asm -o pipe.bin")
-    assert "waiting" in notice(process)
     assert ((tmp_path / "pipe.bin").read_bytes(), process.wait(PATIENCE)) == (b"\xd5", 0)
-
-
-def test_process_substitution_with_a_writer_that_stalls(start, tmp_path):
-    reader, writer = os.pipe()
-    with open(reader), open(writer, "wb", buffering=0) as pipe:
-        process = start(f"asm /dev/fd/{reader} -o b.bin", pass_fds=[reader])
-        pipe.write(b" ldm 1\n")
-        assert "waiting" in notice(process)
-        pipe.write(b" ldm 2\n")
-    assert (process.wait(PATIENCE), (tmp_path / "b.bin").read_bytes()) == (0, b"\xd1\xd2")
 
 
 def test_stdin_and_stdout_work_without_a_word():

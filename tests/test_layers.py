@@ -10,7 +10,9 @@ import pytest
 
 from tests.support.records import ROOT
 
-LEAVES = {"errors", "events", "files", "frames", "keys", "options", "stats", "tables", "tasks"}
+LEAVES = {
+    "errors", "events", "files", "frames", "keys", "options", "outputs", "stats", "tables", "tasks",
+}  # fmt: skip
 LIBRARIES = {"engine", "mcs4", "terminals", "tinybasic"}
 LAYERS = [
     "__main__", "testing", "cli", "hil", "__init__", "daemon", "config", "backends", "farend",

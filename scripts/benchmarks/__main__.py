@@ -25,7 +25,7 @@ from benchmarks import (
 )
 from benchmarks.plot import lateness_plot
 from ttyhost.errors import TtyhostError
-from ttyhost.files import check_output
+from ttyhost.outputs import check_outputs
 
 PARTS = {
     "engine": engine.measure,
@@ -55,8 +55,7 @@ def main(parts: tuple[str, ...], json_file: Path | None, plot: Path | None) -> N
     if plot and parts and "load" not in parts:
         raise click.UsageError("--plot needs the part named load")
     try:
-        for path in filter(None, [json_file, plot]):
-            check_output(path)
+        check_outputs([json_file, plot])
     except TtyhostError as error:
         raise click.UsageError(str(error)) from None
     machine = f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores"

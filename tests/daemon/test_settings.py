@@ -8,6 +8,7 @@ import pytest
 from ttyhost.config.planning import Planner
 from ttyhost.config.settings import LineRequest, Settings
 from ttyhost.errors import UsageError
+from ttyhost.options import flag
 
 PTY, PORT, TELNET = {"pty": True}, {"port": "/dev/ttyS9"}, {"telnet": 0}
 
@@ -45,9 +46,8 @@ def test_a_shared_option_applies_to_the_lines_that_can_use_it(caplog, shared, ab
     ("shared", "line"),
     [
         ({"backend": "4004", "strategy": "perfect"}, {}),
-        ({"think": 1}, {"backend": 4004}),
         ({"dialogue": "squeezed"}, {"backend": "basic"}),
-        ({"real_time": True}, {"backend": "native"}),
+        ({"locked": True}, {"backend": "native"}),
     ],
     ids=str,
 )
@@ -61,11 +61,31 @@ def test_it_is_refused_too_if_the_only_line_that_could_obey_has_its_own():
         plan(PTY | {"backend": 4004}, PTY | {"strategy": "rath"}, strategy="perfect")
 
 
-def test_an_option_of_the_terminal_that_no_line_can_use_is_a_warning(caplog):
-    [values] = plan(PTY, home=True)
-    assert "home" not in values
+@pytest.mark.parametrize(
+    "shared",
+    [
+        {"home": True},
+        {"rom_baud": 300},
+        {"turn": 5},
+        {"real_time": True},
+        {"board": "sbc"},
+        {"device_baud": 300},
+    ],
+    ids=str,
+)
+def test_any_other_key_that_no_line_can_use_is_logged(caplog, shared):
+    [values] = plan(PTY | {"backend": "native"}, **shared)
+    assert not shared.keys() & values.keys()
     [warning] = caplog.messages
-    assert warning.startswith("--home touches no line")
+    assert warning.startswith(f"{flag(*shared)} touches no line")
+
+
+def test_locked_at_the_top_leaves_no_basic_open_unless_its_line_says_so():
+    game, bare = PTY | {"program": "tictactoe"}, PTY | {"backend": "basic"}
+    for line in bare, PTY | {"menu": [{"title": "A", "backend": "basic"}]}:
+        with pytest.raises(UsageError, match="locked = false"):
+            plan(game, line, locked=True)
+    assert [each["locked"] for each in plan(game, bare | {"locked": False}, locked=True)] == [1, 0]
 
 
 def names_of(*lines):

@@ -155,6 +155,17 @@ def test_with_no_daemon_each_command_fails(runtime_folder):
         assert "no daemon answers" in refusal(*command, status=1)
 
 
+def test_a_daemon_of_an_earlier_release_must_be_restarted(tmp_path):
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(tmp_path / "c"))
+        listener.listen()
+        status = pexpect.spawn(TTYHOST, ["status", "--control", str(tmp_path / "c")])
+        with listener.accept()[0] as connection:
+            connection.recv(100)
+            connection.sendall(b'{"lines": [{"name": "pty1", "state": "up"}]}\n')
+        assert status.read().endswith(b"another release of ttyhost; restart it\r\n")
+
+
 @pytest.mark.skipif(not gc.get_threshold()[2], reason="this Python makes no full collections")
 def test_full_collections_are_spaced_for_the_seats_that_there_are(serve, settings, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(

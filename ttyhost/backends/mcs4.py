@@ -17,7 +17,6 @@ from ttyhost.backends.options import FIRMWARE_FRAME, EmulatorOptions, FirmwareOp
 from ttyhost.errors import UnsuitedError
 from ttyhost.events import Event, Misprint, Rest, Verbatim
 from ttyhost.farend.paper import Paper
-from ttyhost.files import Recording
 from ttyhost.keys import escaped, without_parity
 from ttyhost.mcs4.boards import Board, load_board
 from ttyhost.mcs4.coverage import counter_for
@@ -30,6 +29,7 @@ from ttyhost.mcs4.recording import Vcd, tracer
 from ttyhost.mcs4.translator import Rom
 from ttyhost.mcs4.uart import NEVER, measure_bit_time
 from ttyhost.options import flag
+from ttyhost.outputs import Recording
 from ttyhost.panel import Insight
 from ttyhost.terminals.wiring import TerminalOptions
 

@@ -1,7 +1,6 @@
 """`ttyhost asm`, `disasm` and `rom`: the commands that make and read images."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Annotated, Any
 
 import click
 
-from ttyhost.cli.options import Parsed, flags, given, image_output
+from ttyhost.cli.options import Parsed, flags, given, image_output, write_all
 from ttyhost.errors import UsageError
-from ttyhost.files import FIRMWARE_FOLDER, check_output, write_whole
+from ttyhost.files import FIRMWARE_FOLDER
 from ttyhost.keys import BACKSPACE, XON
 from ttyhost.mcs4.asm import SYNTAXES, assemble, parse_byte, parse_define
 from ttyhost.mcs4.boards import USUAL_BOARD, BoardChoice, board_file, load_board
@@ -20,6 +19,7 @@ from ttyhost.mcs4.images import CHIP_SIZES, check_image_name, load_image, save_i
 from ttyhost.mcs4.loading import build_firmware
 from ttyhost.mcs4.opcodes import PAGE_SIZE, ROM_SIZE
 from ttyhost.options import BAUD, FILE, Kind, NoEcho, Option, build, declared, one_of
+from ttyhost.outputs import check_outputs, write_whole
 from ttyhost.system import console
 from ttyhost.terminals.profiles import PROFILES
 
@@ -82,11 +82,6 @@ def _chips(output: Path, image: bytes, size: int, fill: int = 0) -> dict[Path, b
     return dict(zip(paths, parts, strict=False))
 
 
-def _check_outputs(outputs: list[Path], inputs: Sequence[Path]) -> None:
-    for number, path in enumerate(outputs):
-        check_output(path, [*inputs, *outputs[:number]])
-
-
 def _save(chips: dict[Path, bytes], *, is_quiet: bool = False) -> None:
     for number, (path, chip) in enumerate(chips.items()):
         save_image(path, chip)
@@ -136,7 +131,7 @@ def asm(
     check_image_name(output)
     assembly = assemble(source, defines, fill=fill, include_folders=folders, syntax=syntax)
     chips = _chips(output, assembly.image, split, fill) if split else {output: assembly.image}
-    _check_outputs([*chips, listing] if listing else list(chips), assembly.sources)
+    check_outputs([*chips, listing], assembly.sources)
     if listing:
         write_whole(listing, assembly.listing.encode(errors="replace"))
     _save(chips, is_quiet=not split)
@@ -147,7 +142,8 @@ def asm(
 @click.option(
     "-o", "--output", type=Parsed(FILE), metavar="FILE", help="Write here, not to stdout."
 )
-def disasm(image: tuple[Path, ...], output: Path | None) -> None:
+@click.option("--force", is_flag=True, help="Let -o replace a file.")
+def disasm(image: tuple[Path, ...], output: Path | None, force: bool) -> None:
     """Turn a ROM image into source that assembles to the same bytes.
 
     The image may be binary, Intel HEX, BNPF or hex pairs, or a set of chips' files in order.
@@ -155,15 +151,13 @@ def disasm(image: tuple[Path, ...], output: Path | None) -> None:
     \b
       ttyhost disasm game.bin | less
     """
+    check_outputs([output], image, are_edited=True, force=force)
     source = disassemble(load_image(*image))
     if output:
-        check_output(output, image)
         write_whole(output, source.encode())
         return
-    data = source.encode()
     with suppress(BrokenPipeError):  # the reader has seen enough
-        while data:
-            data = data[console.write(console.STDOUT, data) :]
+        write_all(console.STDOUT, source.encode())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -204,5 +198,5 @@ def rom(output: Path, split: int, **values: Any) -> None:
     ).image
     whole_pages = len(image) + -len(image) % PAGE_SIZE
     chips = _chips(output, image, split or whole_pages)
-    _check_outputs(list(chips), [board_file(options.board), *FIRMWARE_FOLDER.iterdir()])
+    check_outputs(chips, [board_file(options.board), *FIRMWARE_FOLDER.iterdir()])
     _save(chips)

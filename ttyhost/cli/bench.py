@@ -18,7 +18,6 @@ from ttyhost.cli.verify import VerifyOptions
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.farend.seat import Seat, Seating
 from ttyhost.farend.wire import open_wire
-from ttyhost.files import check_output, write_whole
 from ttyhost.hil.bench import Caller, EchoTimer, random_games
 from ttyhost.hil.bench_report import FEWEST_COMPARED, MOST_SAMPLES, Results, read_stored
 from ttyhost.hil.replay import Replay
@@ -29,6 +28,7 @@ from ttyhost.hil.sitting import sit_at
 from ttyhost.keys import escaped
 from ttyhost.lines.serial.port import scheme_of
 from ttyhost.options import DEVICE, FILE, FLAG, Option, Values, build, declared, number
+from ttyhost.outputs import check_outputs, write_whole
 from ttyhost.system import console, devices
 
 NO_WIRE = 115_200  # baud, so that keys wait for no wire where there is none
@@ -81,10 +81,7 @@ def bench(device: str, **values: Any) -> None:
     mode = "echo" if options.echo else "script" if script else "game"
     results = Results(device, mode, options.callers, script=script.name if script else None)
     stored = read_stored(options.against, results) if options.against else None
-    taken = [*filter(None, [options.script, options.against])]
-    for path in filter(None, [options.json, options.plot]):
-        check_output(path, taken)
-        taken.append(path)
+    check_outputs([options.json, options.plot], [options.script, options.against])
 
     run_until_signalled(_measure(options, values, script, results), few_descriptors=True)
     if stored and results.result == "pass":

@@ -39,11 +39,12 @@ _STATUS = {
 def status(control: Path | None, check: bool | None, **values: bool) -> None:
     """Show each line of the running daemon. The exit status is 1 if none answers."""
     with _asking(control, "status", may_guess=not check) as (reply, _):
-        lines = reply["lines"]
-    is_well, verdict = _health(lines)
-    click.echo(
-        json.dumps(reply) if values["json"] else verdict if check else "\n".join(_table(lines))
-    )
+        try:
+            is_well, verdict = _health(reply["lines"])
+            table = "\n".join(_table(reply["lines"]))
+        except KeyError:
+            raise TtyhostError("the daemon is of another release of ttyhost; restart it") from None
+    click.echo(json.dumps(reply) if values["json"] else verdict if check else table)
     sys.exit(1 if check and not is_well else 0)
 
 

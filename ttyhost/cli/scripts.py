@@ -19,7 +19,6 @@ from ttyhost.config.planning import LinePlan, SessionConfig
 from ttyhost.config.settings import OPTIONS
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.farend.seat import Seating
-from ttyhost.files import check_output, write_whole
 from ttyhost.hil.emulation import EMULATED
 from ttyhost.hil.recorder import Recorded, Recorder
 from ttyhost.hil.replay import Replay
@@ -27,6 +26,7 @@ from ttyhost.hil.report import Report
 from ttyhost.hil.script import Script, read_script
 from ttyhost.hil.sitting import TIMEOUT, run_script, sit_at
 from ttyhost.options import DEVICE, Option, Values, declared, flag
+from ttyhost.outputs import check_outputs, write_whole
 from ttyhost.terminals.wiring import TerminalOptions
 
 _INPUTS = ("rom", "board", "program")  # any other path might be written to
@@ -56,6 +56,8 @@ def with_options_of(script: Script, values: Values) -> dict[str, Any]:
 
 
 def _read_options(text: str, folder: Path) -> dict[str, Any]:
+    if "\0" in text:
+        raise UsageError("the options hold a NUL; take it out")
     words = shlex.shlex(text, posix=True)
     words.whitespace_split, words.escape, words.commenters = True, "", ""  # paths may hold either
     values = _parse(list(words), OPTIONS)
@@ -100,12 +102,14 @@ def _written_options(values: Values, folder: Path) -> str:
 
 
 @contextmanager
-def recording(path: Path, plan: LinePlan) -> Iterator[SessionConfig]:
+def recording(
+    path: Path, plan: LinePlan, settings: Path | None, *, force: bool
+) -> Iterator[SessionConfig]:
     """Gives the config to play with. The script is written however the sitting ends."""
     if plan.config.backend.starts_afresh or plan.config.welcome:
         raise UsageError("--record follows one machine; leave out --menu, --welcome and --locked")
-    outputs = filter(None, map(plan.values.get, ("vcd", "trace")))
-    check_output(path, [*plan.backend.inputs, *outputs])
+    others = [*plan.backend.inputs, settings, *plan.backend.given("vcd", "trace")]
+    check_outputs([path], others, are_edited=True, force=force)
     terminal = {name: plan.values[name] for name in plan.values.keys() & {"newline", "no_echo"}}
     recorder, factory = Recorder(TerminalOptions(**terminal)), plan.config.backend
     recorded = replace(factory, start=lambda visitor: Recorded(factory.start(visitor), recorder))

@@ -35,6 +35,7 @@ _COMMAND_ONLY = {
 _PLAY_ONLY = {
     "panel": Option(FLAG, "Show O's reasons, the machine and the wire beside the paper."),
     "record": Option(FILE, "Write the sitting here as a script, for `verify --script`."),
+    "force": Option(FLAG, "Let --record replace a file."),
     "config": Option(FILE, "Play the menu in this file, or else its first line's game."),
 }
 _PLAY_SECTIONS = {"The terminal": declared(TerminalOptions), **backends.SECTIONS}
@@ -76,7 +77,7 @@ def serve(check: bool | None, **values: Any) -> None:
 
 
 @click.command(cls=Sectioned, sections={"Playing here": _PLAY_ONLY} | _PLAY_SECTIONS)
-def play(panel: bool | None, record: Path | None, **values: Any) -> None:
+def play(panel: bool | None, record: Path | None, force: bool | None, **values: Any) -> None:
     """Play in this terminal, or over stdin and stdout.
 
     Ctrl-D quits. So does Ctrl-C where it would start the game over, but for a menu or --locked.
@@ -101,7 +102,9 @@ def play(panel: bool | None, record: Path | None, **values: Any) -> None:
         if record:
             from ttyhost.cli.scripts import recording
 
-            config = stack.enter_context(recording(record, plan))
+            config = stack.enter_context(
+                recording(record, plan, values["config"], force=bool(force))
+            )
         if not panel and console.is_terminal(0) and console.is_terminal(2):
             hurry = " To hurry it, start with --cps 0." if config.wiring.cps else ""
             click.echo(f"(Ctrl-D quits.{hurry})", err=True)

@@ -20,7 +20,6 @@ from ttyhost.dialogue.wordings import WORDINGS
 from ttyhost.engine.strategies import STRATEGIES, Player
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.farend.seat import Seating
-from ttyhost.files import check_output, write_whole
 from ttyhost.hil.emulation import EMULATED, name_of, plan_backend
 from ttyhost.hil.margins import emulator_of, measure_margins
 from ttyhost.hil.plot import latency_plot
@@ -32,6 +31,7 @@ from ttyhost.hil.tour import Tour, all_games, telling_games
 from ttyhost.keys import escaped
 from ttyhost.mcs4.coverage import Coverage
 from ttyhost.options import DEVICE, FILE, FLAG, Option, Values, build, declared, flag, number
+from ttyhost.outputs import check_outputs, write_whole
 from ttyhost.terminals.wiring import TerminalOptions
 
 LONGEST_REPLY = 120  # seconds, under --update with no --timeout
@@ -41,6 +41,7 @@ LONGEST_REPLY = 120  # seconds, under --update with no --timeout
 class VerifyOptions(GameOptions):
     script: Annotated[Path | None, Option(FILE, "Replay this, in place of the game's tour.")] = None
     update: Annotated[bool, Option(FLAG, "Keep the script's keys, and rewrite its rows.")] = False
+    force: Annotated[bool, Option(FLAG, "Let --update rewrite every row.")] = False
     device_reset: Annotated[
         str | None,
         Option(declared(BoardOptions)["device_reset"].kind, "How to start it over first."),
@@ -138,24 +139,17 @@ class _Verification:
     def files(self) -> dict[Path, Callable[[], str]]:
         """Each report that is asked for, once it is known to overwrite nothing of value."""
         options, report = self._options, self.report
-        inputs = [
-            *(self._line.backend.inputs if self._line else ()),
-            *filter(None, [options.script]),
-        ]
-        for name in self._values.keys() & {"vcd", "trace"}:
-            check_output(self._values[name], inputs)
-            inputs.append(self._values[name])
-        files: dict[Path, Callable[[], str]] = {}
-        for path, form in (
+        forms = [
             (options.json, report.json),
             (options.junit, report.junit),
             (options.plot, self._plot),
             (options.coverage, self.coverage.lcov),
-        ):
-            if path:
-                check_output(path, [*inputs, *files])
-                files[path] = form
-        return files
+        ]
+        check_outputs(
+            [*map(self._values.get, ("vcd", "trace")), *(path for path, _ in forms)],
+            [*(self._line.backend.inputs if self._line else ()), options.script],
+        )
+        return {path: form for path, form in forms if path}
 
     async def play(self) -> None:
         report, target, plan, updater = self.report, self._target, self._plan, self._updater
@@ -169,8 +163,15 @@ class _Verification:
             if self._options.margins:
                 report.margins = await measure_margins(target, plan, timeout)
         if updater and report.result == "match":
-            script = updater.script
-            write_whole(script.path, script.updated(updater.papers).encode())
+            self._rewrite(updater)
+
+    def _rewrite(self, updater: Updater) -> None:
+        script, text = updater.script, updater.script.updated(updater.papers)
+        if script.loses_every_row_in(text) and not self._options.force:
+            hint = "no row would be left, so none is rewritten; check what ran, or give --force"
+            self.report.failure = Failure("mismatch", script.name, [], hint=hint, line=1)
+        else:
+            write_whole(script.path, text.encode())
             click.echo(f"Replies rewritten in {escaped(script.name)}: {len(updater.papers)}")
 
     def _plot(self) -> str:
@@ -188,6 +189,8 @@ def _check_together(options: VerifyOptions, device: str | None, emulated: list[s
         raise UsageError("--all is for the game's tour; leave out either it or --script")
     if options.update and not options.script:
         raise UsageError("--update needs --script, with the file to rewrite")
+    if options.force and not options.update:
+        raise UsageError("--force is for --update")
     if options.update and options.margins:
         raise UsageError("--margins needs a script that stays as it is; give --update first")
     if options.device_reset and not device:

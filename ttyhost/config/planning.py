@@ -21,11 +21,12 @@ from ttyhost.backends.base import BackendFactory
 from ttyhost.backends.options import BackendOptions, MenuOptions
 from ttyhost.config.settings import LINE_OPTIONS, LineRequest, Settings
 from ttyhost.errors import TtyhostError, UnsuitedError, UsageError, quoted
-from ttyhost.files import FIRMWARE_FOLDER, check_output, noting_reads
+from ttyhost.files import FIRMWARE_FOLDER, noting_reads
 from ttyhost.lines.base import CALLER_IDLE, LineOptions, Role
 from ttyhost.lines.options import LINE_KINDS, USUAL_KIND, USUAL_PLACE
 from ttyhost.lines.serial.port import check_device, look_at
 from ttyhost.options import build, declared, flag
+from ttyhost.outputs import check_outputs
 from ttyhost.system import devices, process
 from ttyhost.terminals.wiring import TerminalOptions, Wiring
 
@@ -37,6 +38,9 @@ _T = TypeVar("_T")
 _Layers: TypeAlias = list[dict[str, Any]]  # the command line's values, a line's own, the defaults
 
 _USUAL_LINES = (LineRequest(USUAL_KIND, {USUAL_KIND: USUAL_PLACE}),)
+
+# To ignore one of these would give visitors another game, or more rights, than the file says.
+_BINDING = ("strategy", "dialogue", "locked")
 
 _LONGEST_REPLY = 400  # characters, with room for shifts and a Model 33's padding
 _MOST_ROWS = 20  # of a reply
@@ -161,13 +165,9 @@ class Planner:
         paths = [path for plan in plans for path in plan.backend.given("vcd", "trace")]
         if _repeated(paths):
             raise UsageError("--vcd and --trace record one line only, each in a file of its own")
-        inputs = {path for plan in plans for path in plan.backend.inputs}
-        inputs.update(
-            FIRMWARE_FOLDER.iterdir(),
-            filter(None, [self._settings.file, self._settings.options.stats]),
-        )
-        for count, path in enumerate(paths):
-            check_output(path, [*inputs, *paths[:count]])
+        inputs = [path for plan in plans for path in plan.backend.inputs]
+        own = [*FIRMWARE_FOLDER.iterdir(), self._settings.file, self._settings.options.stats]
+        check_outputs(paths, [*inputs, *own])
 
     def _resolve(self, kind: str, layers: _Layers) -> tuple[LineOptions, Loaded, SessionConfig]:
         values = ChainMap(*layers)
@@ -230,12 +230,12 @@ class Planner:
         )
 
     def _check_shared_options(self, plans: Sequence[LinePlan]) -> None:
-        """One that no line obeys is refused if it is the game's, or was on the command line."""
+        """One that no line obeys is refused if it is binding, or was on the command line."""
         overrides, unused = self._settings.overrides, []
         for name, value in {**self._settings.defaults, **overrides}.items():
             errors = [plan.left_out[name] for plan in plans if name in plan.left_out]
             is_obeyed = any(plan.values.get(name) == value for plan in plans)
-            if errors and not is_obeyed and (name in overrides or name in backends.OPTIONS):
+            if errors and not is_obeyed and (name in overrides or name in _BINDING):
                 raise errors[0]
             if name == "max_sessions":
                 is_used = any(plan.config.on_network for plan in plans)

@@ -11,9 +11,9 @@ from typing import Annotated
 
 from ttyhost import backends
 from ttyhost.errors import TtyhostError, UsageError
-from ttyhost.files import check_new, check_output, is_writable_folder
 from ttyhost.lines.options import LINE_KINDS
 from ttyhost.options import FILE, FLAG, Option, Values, build, declared, key, number
+from ttyhost.outputs import check_new, check_outputs, is_writable_folder
 from ttyhost.system import channel, process
 from ttyhost.tables import read_table, read_toml
 from ttyhost.terminals.wiring import TerminalOptions
@@ -58,7 +58,7 @@ class DaemonOptions:
             from ttyhost import stats  # SQLite is slow to import
 
             stats.check_header(self.stats)
-            check_output(self.stats)
+            check_outputs([self.stats])
         if self.control:
             check_new(self.control, channel.is_leftover, channel.LEFTOVER)
             if len(os.fsencode(self.control)) > (most := channel.LONGEST_PATH):

@@ -41,6 +41,16 @@ class Script:
             text += _merged(old, papers[number]) if number in papers else old
         return "".join(f"{line}\n" for line in text)
 
+    def loses_every_row_in(self, text: str) -> bool:
+        """Whether it has rows with words, and this new text keeps none of them."""
+        old = _worded_rows(self)
+        return bool(old) and old.isdisjoint(_worded_rows(parse_script(text, self.path)))
+
+
+def _worded_rows(script: Script) -> set[str]:
+    rows = (row for step in script.steps for row in f"{step.echo or ''}{step.reply}".split("\n"))
+    return {row.rstrip(" ") for row in rows if row.strip(f" {ANY}")}
+
 
 # Reading.
 

@@ -3,13 +3,14 @@
 import io
 import re
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Final
 
 from ttyhost.errors import TtyhostError, UsageError, quoted
-from ttyhost.files import decode_text, read_bytes, write_whole
+from ttyhost.files import decode_text, read_bytes
 from ttyhost.mcs4.opcodes import OPCODES, ROM_SIZE
+from ttyhost.outputs import write_whole
 
 MAX_FILE_BYTES: Final = 1 << 20
 CHIP_SIZES: Final = (256, 512, 1024, 2048, 4096)
@@ -23,6 +24,9 @@ _SOURCE_SUFFIXES = (".asm", ".inc")
 _TAPE_PADDING = b"\0\x7f\x11\x12\x13\x14"  # blank, rubout, and the reader's and punch's controls
 
 _RECORD = r"(?m)^[ \t]*:[0-9A-Fa-f]{10,}[ \t]*$"
+_TWO_RECORDS = r"(?i):[0-9A-F]{10,}[\0-\x20\x7f]++:[0-9A-F]{8}"  # more than a ROM's strings hold
+# Holes that are read by eye, and then leader. A run of digits may be a damaged first record.
+_TITLE = r"(?is)(?!.*[0-9A-F]{6}).*[\0\x7f][\r\n]*+"
 _END_RECORD = r":00[0-9A-Fa-f]{4}01"
 _PLAIN_END = ":00000001FF"
 _STATEMENT = rf"(?im)^(?:\w+:?)?[ \t]+(?:{'|'.join(OPCODES)}|cpu|org|equ|data|include)\b"
@@ -45,13 +49,30 @@ def load_image(*paths: Path) -> bytes:
     if not paths:
         raise UsageError("the list of ROM files is empty; name an image")
     path, *more = paths
-    image = _read_set(paths) if more else _decode(path, read_bytes(path, MAX_FILE_BYTES))
+    image = _read_set(_in_order(paths)) if more else _decode(path, read_bytes(path, MAX_FILE_BYTES))
     if len(image) > ROM_SIZE:
         raise TtyhostError(
             f"{' + '.join(map(str, paths))} has {len(image):,} bytes, and a 4004 can address "
             f"{ROM_SIZE:,}; check that it is a 4004 ROM"
         )
     return image
+
+
+def _in_order(paths: Sequence[Path]) -> Sequence[Path]:
+    """Chips go in the order given, but a shell's `*` puts chip 10 before chip 2."""
+    names = [re.fullmatch(r"(.*?)([0-9]+)([^0-9]*)", path.stem) for path in paths]
+    numbered = [name for name in names if name]
+    if len(numbered) < len(paths) or len({name.group(1, 3) for name in numbered}) > 1:
+        return paths
+    if all(len(first[2]) <= len(second[2]) for first, second in pairwise(numbered)):
+        return paths
+    chips = {int(name[2]): path for name, path in zip(numbered, paths, strict=True)}
+    if set(chips) != set(range(len(paths))):  # they may be sockets' numbers, in any order
+        raise TtyhostError(
+            f"cannot tell the order of the chips {', '.join(path.name for path in paths)}; "
+            "give them in the order of their numbers, or number them from 0"
+        )
+    return [chips[number] for number in sorted(chips)]
 
 
 def _read_set(paths: Sequence[Path]) -> bytes:
@@ -78,11 +99,17 @@ def _decode(path: Path, data: bytes) -> bytes:
     if len(body := text.strip("\0\x7f")) >= SHORTEST_TEXT:
         text = body
     # A tape's parity may be mixed, or spoilt in places.
-    for reading in (text, bytes(code & 0x7F for code in data).decode().partition("\x1a")[0]):
+    holes = bytes(code & 0x7F for code in data)
+    records = re.search(_TWO_RECORDS, holes.decode())
+    if records and re.fullmatch(_TITLE, records.string[: records.start()]):
+        return _from_hex(path, decode_text(holes[records.start() :].translate(None, _TAPE_PADDING)))
+    for reading in (text, holes.decode().partition("\x1a")[0]):
         tape = re.sub(r"[\0\x7f]", "", reading).upper()
         if suffix not in _SOURCE_SUFFIXES and re.search(_BNPF_WORD, tape):
             return _from_bnpf(path, tape)
-    is_text = _is_text(text)
+    # Ctrl-Z is also a JCN, and a few printable instructions may come before the first.
+    is_cut_code = not text.endswith("\n") and not data.partition(b"\x1a")[2].isascii()
+    is_text = _is_text(text) and not is_cut_code
     if is_text and (suffix in _SOURCE_SUFFIXES or len(re.findall(_STATEMENT, text)) > 1):
         raise TtyhostError(
             f"{path} is assembly source or a listing, not a ROM image; build one with `ttyhost asm`"
@@ -100,6 +127,11 @@ def _decode(path: Path, data: bytes) -> bytes:
         raise TtyhostError(
             f"{path} is text, and not a ROM image that can be read; give raw binary, Intel HEX, "
             "BNPF, or hex pairs with no addresses or remarks"
+        )
+    if records:
+        raise TtyhostError(
+            f"{path} is Intel HEX with a punched title or damage in it; its first whole record "
+            f"comes after {records.start():,} bytes; remove the title, or {_AFRESH}"
         )
     return data
 

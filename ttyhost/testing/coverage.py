@@ -6,9 +6,9 @@ from typing import Any
 
 import pytest
 
-from ttyhost.errors import TtyhostError, UsageError
-from ttyhost.files import check_output, write_whole
+from ttyhost.errors import TtyhostError
 from ttyhost.mcs4.coverage import Coverage
+from ttyhost.outputs import check_outputs, write_whole
 
 _KEY = "teletype_coverage"
 
@@ -16,12 +16,8 @@ _KEY = "teletype_coverage"
 class CoveragePlugin:
     def __init__(self, config: pytest.Config, path: Path) -> None:
         try:
-            check_output(path)
-            if path.is_file() and path.stat().st_size:  # as when FILE is forgotten before a test's
-                with path.open("rb") as file:
-                    if file.read(3) != b"TN:":
-                        raise UsageError(f"{path} exists and is not LCOV; choose another name")
-        except (TtyhostError, OSError) as error:
+            check_outputs([path])
+        except TtyhostError as error:
             raise pytest.UsageError(f"--teletype-coverage: {error}") from None
         self._path, self._summary = path, ""
         self._coverage = Coverage().__enter__()

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Annotated, ClassVar
 
 from ttyhost.errors import TtyhostError, UsageError, quoted
-from ttyhost.files import check_new
 from ttyhost.lines.base import Line, LineOptions, Role
 from ttyhost.options import Kind, Option
+from ttyhost.outputs import check_new
 from ttyhost.terminals.wiring import Wiring
 
 _LINK = Kind("[LINK]", str, is_path=True)
