@@ -1,6 +1,7 @@
 """Keys, each a string of one character: their names, and how they are collected into an entry."""
 
 import re
+import unicodedata
 from typing import Final
 
 from ttyhost.events import ERASE, Event
@@ -14,7 +15,9 @@ ENTER: Final = "\r"
 XON: Final = "\x11"
 XOFF: Final = "\x13"
 CTRL_U: Final = "\x15"
+CONTINUED: Final = "\x17"  # ETB, which prints nothing: the next row is part of this one
 CTRL_X: Final = "\x18"
+CTRL_Z: Final = "\x1a"
 ESCAPE: Final = "\x1b"
 RUBOUT: Final = "\x7f"
 
@@ -24,10 +27,13 @@ UNFINISHED_SEQUENCE: Final = r"\x1b(?:\[[ -?]{0,32}|Y[ -~]?|[ -/])?"
 
 MAX_ENTRY = 72  # Tiny BASIC's input buffer, and the width of a Model 33
 
-_ERASE_ONE = BACKSPACE + RUBOUT + "_"  # the Model 33's left arrow has the code of `_`
+LEFT_ARROW: Final = "_"  # as a Model 33 has it
+TAPE_ERASERS = BACKSPACE + LEFT_ARROW  # RUBOUT is punched over a mistake, and stands for nothing
+_ERASE_ONE = BACKSPACE + RUBOUT + LEFT_ARROW
 _ERASE_ALL = CTRL_U + CTRL_X
 ERASERS = _ERASE_ONE + _ERASE_ALL
 
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\t", "''\"\"-- ")
 _SEVEN_BITS = bytes(code & 0x7F for code in range(256))
 _ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]{2})|([rnt\\]))")
 _ESCAPES = {"r": "\r", "n": "\n", "t": "\t", "\\": "\\"}
@@ -51,6 +57,12 @@ def escaped(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def plainly(text: str) -> str:
+    """Text with no accents, curly quotes or long dashes. What has no plain form is left alone."""
+    parts = unicodedata.normalize("NFKD", text.translate(_STRAIGHT))
+    return "".join(part for part in parts if not unicodedata.combining(part))
+
+
 def without_parity(data: bytes) -> str:
     return data.translate(_SEVEN_BITS).decode("ascii")
 
@@ -58,24 +70,37 @@ def without_parity(data: bytes) -> str:
 class Editor:
     """The entry being typed, with its echo and erasing. At Enter, the caller calls `take`."""
 
-    def __init__(self, *, echo: bool, keeps_form_feeds: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        echo: bool,
+        erasers: str = _ERASE_ONE,
+        longest: int = MAX_ENTRY,
+        keeps_form_feeds: bool = False,
+    ) -> None:
+        self._erasers = erasers  # of one character
+        self._longest = longest
         self._keeps_form_feeds = keeps_form_feeds  # inside a string, and unseen
         self._echo = echo
         self._entry = ""
 
     def press(self, key: str) -> list[Event]:
         """Apply one key, and return what to print for it."""
-        if key in _ERASE_ONE:
+        if key in self._erasers:
             return self._erase(min(1, len(self._entry)))
         if key in _ERASE_ALL:
             return self._erase(len(self._entry))
         is_in_string = self._entry.count('"') % 2 == 1
-        if key < " " and not (key == "\f" and self._keeps_form_feeds and is_in_string):
+        is_control = key < " " or key == RUBOUT
+        if is_control and not (key == "\f" and self._keeps_form_feeds and is_in_string):
             return []
-        if len(self._entry) == MAX_ENTRY:
+        if len(self._entry) == self._longest:
             return [BELL]
         self._entry += key
         return [key] if self._echo and key != "\f" else []
+
+    def ends_entry(self, key: str) -> bool:
+        return key == ENTER
 
     def take(self) -> str:
         """Return the entry and begin a new one."""

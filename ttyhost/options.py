@@ -7,7 +7,6 @@ Its flag, its settings key, its help and its refusals all come from that.
 
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, fields, replace
@@ -16,11 +15,11 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 from ttyhost.errors import quoted
 from ttyhost.frames import Frame
+from ttyhost.keys import plainly
 
 Values: TypeAlias = Mapping[str, Any]  # only those given, with `_` for `-` in their names
 
 _T = TypeVar("_T")
-_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\t", "''\"\"-- ")
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,7 @@ def words(longest: int) -> Kind:
     """Text for a visitor's terminal, which has only ASCII's type."""
 
     def parse(text: str) -> str:
-        plain = unicodedata.normalize("NFKD", text.translate(_STRAIGHT)).strip("\n")
-        plain = "".join(c for c in plain if not unicodedata.combining(c))
+        plain = plainly(text).strip("\n")
         if odd := re.search(r"[^ -~\n]", plain):
             raise ValueError(f"no teletype can print {quoted(odd[0])}; use plain letters and signs")
         if not plain.strip() or len(plain) > longest:

@@ -11,6 +11,7 @@ from ttyhost.backends.base import Wants
 from ttyhost.backends.options import BasicOptions
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.frames import Frame
+from ttyhost.terminals.profiles import PROFILES
 from ttyhost.tinybasic.program import Stop
 
 GUESS = ROOT / "docs/examples/guess.bas"
@@ -46,11 +47,11 @@ def test_a_visitor_finds_a_score_in_our_own_game_and_changes_it():
 def test_an_edit_is_not_seen_by_the_next_visitor():
     script = "LIST 30", "30", "LIST 30,40"
     game = basic.prepare(BasicOptions(program=Path("tictactoe"), type=script))
+    visitor = SimpleNamespace(
+        is_paced_by_daemon=False, is_on_show=False, is_public=True, terminal=PROFILES["glass"]
+    )
     for _ in range(2):
-        backend, paper = (
-            game.start(SimpleNamespace(is_paced_by_daemon=False, is_on_show=False, is_public=True)),
-            "",
-        )
+        backend, paper = game.start(visitor), ""
         while backend.wants is Wants.TURN:
             paper += "".join(map(str, backend.run()))
         assert [row[:3] for row in paper.splitlines() if row[:1].isdigit()] == ["30 ", "40 "]
@@ -97,7 +98,7 @@ def test_pittmans_listing_plays_with_the_6502s_cold_start():
     ("line", "paper"),
     [
         ('"A “B” C"', 'A "B" C'),
-        ('"CAFE\u0301"', "CAF?"),
+        ('"CAFE\u0301"', "CAFE"),
         ("“A “B” C”", 'A "B" C'),
         ('"SAY “HI”, OK";1', 'SAY "HI", OK1'),
         ("“X “;1;“Y”;„Z“", "X 1YZ"),
@@ -140,7 +141,7 @@ def test_the_primes_example():
 
 def test_editing_and_ctrl_c_at_the_prompt():
     rig = Rig(backend="basic")
-    assert rig.type('PR 4_5"\f\b\b\r') == ':PR 4\b \b5"\b \b\n5\n:'
+    assert rig.type('PR 4\x7f5"\f\b\b\r') == ':PR 4\b \b5"\b \b\n5\n:'
     assert rig.type("PR") + rig.type("\x03PR 7\r") == "PR\n:PR 7\n7\n:"
     assert Rig(backend="basic", no_echo=True).type("PR USR(262)\rA") == ":\n65\n:"
     assert Rig(backend="basic", no_echo=True).type("PR 5\r") == ":\n5\n:"

@@ -10,6 +10,7 @@ from ttyhost.dialogue.wordings import WORDINGS
 from ttyhost.events import BOARD, ERASE, FORM_FEED, PROMPT, Escape, Event, News, Result
 from ttyhost.keys import ESCAPE_SEQUENCE, NUL, RUBOUT, UNFINISHED_SEQUENCE, XON
 from ttyhost.panel import Insight
+from ttyhost.terminals.profiles import Profile
 
 _SIGNAL = re.compile(rf"(\x08 \x08|\x11|\f|{ESCAPE_SEQUENCE})")
 _UNFINISHED = re.compile(rf"(?:\r|\x08 ?|{UNFINISHED_SEQUENCE})\Z")
@@ -64,6 +65,10 @@ class Visitor(Protocol):
     @property
     def columns(self) -> int:
         """The characters that fit in a row."""
+
+    @property
+    def terminal(self) -> Profile:
+        """What it types on."""
 
     def switch_to(self, title: str, backend: "BackendFactory") -> None:
         """Close the caller and start that, until the session starts over."""

@@ -1,6 +1,5 @@
 """The Tiny BASIC backend."""
 
-import codecs
 import logging
 import os
 import random
@@ -15,11 +14,12 @@ from ttyhost.backends.options import BasicOptions
 from ttyhost.errors import UnsuitedError, UsageError, quoted
 from ttyhost.events import PROMPT, Event, Fault, Misprint, Notice, Rest
 from ttyhost.files import FIRMWARE_FOLDER, decode_text, read_bytes
-from ttyhost.keys import ENTER, MAX_ENTRY, Editor, escaped, without_parity
+from ttyhost.keys import ENTER, MAX_ENTRY, Editor, escaped
 from ttyhost.panel import Insight
 from ttyhost.tinybasic.listings import read_listing
 from ttyhost.tinybasic.machine import Needs, TinyBasic, stop_text
 from ttyhost.tinybasic.program import RANDOM, Program, Stop, word
+from ttyhost.tinybasic.tape import TapeEditor, is_tape, read_tape
 from ttyhost.tinybasic.translator import HotLines
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,11 @@ class BasicBackend(Backend):
         self._echo = echo
         self._may_rest = visitor.is_paced_by_daemon  # if it has long been silent
         self._is_public = visitor.is_public
-        self._editor = Editor(echo=echo, keeps_form_feeds=True)
+        self._editor = (
+            TapeEditor(echo=echo)
+            if visitor.terminal.has_tape
+            else Editor(echo=echo, erasers=visitor.terminal.erasers, keeps_form_feeds=True)
+        )
         self._parser = OutputParser()
         self._silent_slices = 0
         self._has_told_of_rest = False
@@ -84,7 +88,7 @@ class BasicBackend(Backend):
             if key == ENTER:
                 return ["\n"]
             return [key] if self._echo and key >= " " else []
-        if key == ENTER:
+        if self._editor.ends_entry(key):
             entry = self._editor.take()
             if self._is_locked and not _is_number(entry):
                 return ["\nPLEASE TYPE A NUMBER.\n? " if entry.strip() else "\n? ", PROMPT]
@@ -130,6 +134,7 @@ def prepare(options: BasicOptions) -> BackendFactory:
 
     def start(visitor: Visitor) -> BasicBackend:
         basic = TinyBasic(program, script, None if visitor.is_on_show else hot, locked=locked)
+        basic.listed = visitor.terminal.listed
         if visitor.is_on_show:
             basic.most_output = 1
         if options.seed:
@@ -144,12 +149,8 @@ def _load(path: Path) -> Program:
     if path.name == OWN_GAME.stem and os.path.isdir(path.parent) and not os.path.isfile(path):
         path = OWN_GAME
     data = read_bytes(path, LISTING_LIMIT)
-    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.replace(b"\xff", b"")  # a tape's rubouts
-        punched = set(data) - {0}
-        if len({code.bit_count() % 2 for code in punched}) == 1 or min(punched, default=0) > 127:
-            data = without_parity(data).encode()
-    program, note = read_listing(decode_text(data, path), str(path))
+    text = read_tape(data, str(path)) if is_tape(data) else decode_text(data, path)
+    program, note = read_listing(text, str(path))
     if note:
         log.warning("%s: %s", path, note)
     return program

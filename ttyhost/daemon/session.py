@@ -18,6 +18,7 @@ from ttyhost.lines.base import Arrival, LinkEvent, Role
 from ttyhost.terminals.echo import SelfPlay
 from ttyhost.terminals.keyboard import Keyboard, TypeAhead
 from ttyhost.terminals.printer import LAST_LOOK
+from ttyhost.terminals.profiles import Profile
 
 # These are in seconds.
 ABANDONED = 10.0  # a caller whose input has ended is not waiting through such a silence
@@ -210,6 +211,10 @@ class Session:
     @property
     def columns(self) -> int:
         return self.config.wiring.profile.row_length
+
+    @property
+    def terminal(self) -> Profile:
+        return self.config.wiring.profile
 
     def switch_to(self, title: str, backend: BackendFactory) -> None:
         self.backend.close()

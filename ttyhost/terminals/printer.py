@@ -5,7 +5,7 @@ from collections import deque
 from functools import cache
 
 from ttyhost.events import BOARD, ERASE, FORM_FEED, PROMPT, Escape, Output, Pause, Signal, Verbatim
-from ttyhost.keys import ENTER, ERASERS, NUL, RUBOUT
+from ttyhost.keys import CONTINUED, ENTER, ERASERS, NUL, RUBOUT
 from ttyhost.terminals.codecs import LTRS, BaudotEncoder
 from ttyhost.terminals.profiles import PROFILES
 from ttyhost.terminals.wiring import Wiring
@@ -99,7 +99,7 @@ class Printer:
                 self._column = 0
             elif code in b"\b":
                 self._column = max(0, self._column - 1)
-            elif code not in b"\a":
+            elif code >= ord(" "):
                 if self._column == self._row_length:
                     wrapped += b"\n"
                     self._column = 0
@@ -111,7 +111,8 @@ class Printer:
 @cache
 def _translation(name: str) -> tuple[bytes, bytes]:
     """The table and the deletions for `bytes.translate`."""
-    changes = {chr(code): "" for code in (*range(32), 127) if chr(code) not in "\a\b\r\n"}
+    kept = "\a\b\r\n" + (CONTINUED if PROFILES[name].has_tape else "")
+    changes = {chr(code): "" for code in (*range(32), 127) if chr(code) not in kept}
     changes |= {"\t": " ", **PROFILES[name].substitutes}
     table = bytes(ord(changes.get(chr(code)) or chr(code)) for code in range(256))
     return table, "".join(old for old, new in changes.items() if not new).encode()

@@ -6,11 +6,18 @@ from string import ascii_lowercase
 from typing import Final
 
 from ttyhost.frames import Frame
-from ttyhost.keys import BACKSPACE, NUL, RUBOUT, XON
+from ttyhost.keys import BACKSPACE, CONTINUED, LEFT_ARROW, NUL, RUBOUT, XON
 from ttyhost.terminals.codecs import ITA2_FIGURES, RIGHT, UP, US_FIGURES
 
 _8N1: Final = Frame(8, "N", 1)
 _8N2: Final = Frame(8, "N", 2)
+
+_SIGN_NAMES = {
+    "!": "EXCL", '"': "QUOTE", "#": "HASH", "$": "DOLLAR", "%": "PERCENT", "&": "AMP",
+    "*": "TIMES", "+": "PLUS", ";": "SEMI", "<": "LESS", "=": "EQUALS", ">": "GREATER",
+    "@": "AT", "[": "LBRACKET", "\\": "BACKSLASH", "]": "RBRACKET", "^": "CARET",
+    "_": "UNDERLINE", "`": "GRAVE", "{": "LBRACE", "|": "BAR", "}": "RBRACE", "~": "TILDE",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Profile:
     home: str = ""  # homes the cursor and clears the screen
     form_feed: str = ""
     takes_escapes: bool = False
+    has_tape: bool = False  # a punch and a reader, for ASCII
 
     @property
     def row_length(self) -> int:
@@ -41,6 +49,21 @@ class Profile:
     @property
     def speaks_ascii(self) -> bool:
         return not self.figures and not self.atascii
+
+    @property
+    def erasers(self) -> str:
+        """The keys that erase a character, where `_` may be wanted as itself."""
+        return BACKSPACE + RUBOUT + (LEFT_ARROW if self.erase == LEFT_ARROW else "")
+
+    def listed(self, line: str) -> str:
+        """A program's line, in which the nearest sign would mislead, and a break must be marked."""
+        if self.figures:
+            lacking = _SIGN_NAMES.keys() - (set(self.figures) - self.substitutes.keys())
+            return "".join(f"({_SIGN_NAMES[c]})" if c in lacking else c for c in line)
+        if self.has_tape:
+            rows = (line[at : at + self.width] for at in range(0, len(line), self.width))
+            return f"{CONTINUED}\n".join(rows)
+        return line
 
 
 _CAPITALS = {
@@ -62,7 +85,7 @@ _TELEPRINTER = Profile("", frame=Frame(5, "N", 1.5), newline="\r\n" + RUBOUT, er
 _ROWS = (
     Profile("glass", wraps_itself=True),
     Profile("asr33", width=72, substitutes=_CAPITALS, newline="\r\n" + 2 * NUL, erase="_",
-            after_prompt=XON),
+            after_prompt=XON, has_tape=True),
     replace(_TELEPRINTER, name="ustty", baud=45.45, width=72, figures=US_FIGURES,
             substitutes=_FIVE_LEVEL | {"+": "-", "=": ":"}),
     replace(_TELEPRINTER, name="ita2", baud=50, width=69, figures=ITA2_FIGURES, substitutes=_ITA2),

@@ -6,9 +6,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
-from unicodedata import normalize
 
 from ttyhost.errors import TtyhostError, quoted
+from ttyhost.keys import plainly
 from ttyhost.tinybasic.parser import Op, parse_statement, split_number
 from ttyhost.tinybasic.program import LARGEST_PROGRAM, LAST_LINE, Program, Stop, StopError
 
@@ -112,7 +112,7 @@ def _rows(texts: Iterable[tuple[int, str]]) -> list[_Row]:
     for place, text in texts:
         text = text.translate(_PLAIN).strip(" ")
         if len(text) <= 2 * LONGEST_LINE:
-            text = _STRING_OR_CONTROL.sub(_plain_string, normalize("NFC", text)).strip(" ")
+            text = _STRING_OR_CONTROL.sub(_plain_string, text).strip(" ")
         if text:
             number = None if _LIST_ITEM.match(text) else split_number(text[:LONGEST_LINE])[0]
             rows.append(_Row(len(rows), place, text, _NONE if number is None else number))
@@ -120,9 +120,10 @@ def _rows(texts: Iterable[tuple[int, str]]) -> list[_Row]:
 
 
 def _plain_string(match: re.Match[str]) -> str:
-    """A string gets straight quotes round it, and a control character outside one is dropped."""
+    """A string gets plain letters and straight quotes. A control character outside one goes."""
     if (string := match["string"]) is None:
         return ""
+    string = re.sub("[^“”]+", lambda part: plainly(part[0]), string)  # a straight one would end it
     return f'"{string}"' if match["end"] else f'"{string}'
 
 

@@ -59,6 +59,7 @@ class TinyBasic:
     ) -> None:
         self._is_locked = locked
         self.most_output = MOST_OUTPUT
+        self.listed: Callable[[str], str] = str  # a line, as LIST is to show it
         self.needs = Needs.TIME
         self.memory = Memory()
         self.last_stop: tuple[Stop, int] | None = None  # with its line; the caller may clear it
@@ -271,7 +272,7 @@ class TinyBasic:
 
     def _list_from(self, bounds: tuple[int, int]) -> None:
         if 0 < (number := self._program.after(bounds[0] - 1)) <= bounds[1]:
-            self._print_text(f"{number} {self._program.lines[number]}\n")
+            self._print_text(self.listed(f"{number} {self._program.lines[number]}") + "\n")
             self._steps.append((Op.LIST_FROM, (number + 1, bounds[1])))
 
     def _run(self, values: str | None) -> None:
@@ -298,7 +299,8 @@ class TinyBasic:
         self._ask(":", then=(Op.COMMAND, None))
 
     def _command(self, _: None) -> None:
-        (number, text), self._entry = split_number(self._entry), ""
+        # A punched LIST ends with the next prompt, which the reader types back.
+        (number, text), self._entry = split_number(self._entry.lstrip(":")), ""
         self._to_prompt()
         if number is not None:
             if self._program is self._shared_program:

@@ -1,0 +1,106 @@
+"""A tape gives the same program through a Model 33's reader as through --program."""
+
+from string import punctuation
+
+import pytest
+
+from tests.support.rig import Rig, at_prompt
+from tests.support.teleprinter import FiveLevel
+from ttyhost.errors import TtyhostError
+from ttyhost.frames import Frame
+
+LEADER = bytes(10)
+TITLE = bytes.fromhex("00 00 7F 08 08 08 7F 00 41 7F 41 00 00")
+ANSWER = b"10 LET A=6\r\n20 PRINT A*7\r\n30 END\r\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(data, **options):
+        (tmp_path / "a.bas").write_bytes(data)
+        return Rig(program=tmp_path / "a.bas", **options)
+
+    return load
+
+
+def through_the_reader(tape):
+    rig = at_prompt(backend="basic", terminal="asr33")
+    rig.type(tape)
+    return rig
+
+
+@pytest.mark.parametrize("frame", ["8N1", "7E1", "7M1"])
+@pytest.mark.parametrize(
+    "tape",
+    [
+        b"10 PRINT 4\x7f2\r\n20 END\r\n",
+        LEADER + b"10 PRINT 47_2\r\n20 END\r\n" + LEADER,
+        LEADER + b"10 PRINT 7\x1810 P\x7f\x7fRINT 4\0\0\0" + b"2\r\x13\n20 END\r\n",
+        TITLE + ANSWER + TITLE,
+        LEADER + b"6III6\0\x1a_" + LEADER + ANSWER,
+        LEADER + b"10 PRINT" + b" " * 80 + b"42\r\n20 END\r\n",
+    ],
+    ids=["rubout", "arrow", "cancel", "title", "title with a digit", "long"],
+)
+def test_a_tape_gives_one_program_both_ways(load, tape, frame):
+    tape = bytes(map(Frame.parse(frame).word, tape))
+    assert load(tape).paper() == "42\n:"
+    assert through_the_reader(tape).type("RUN\r").endswith("RUN\n42\n:")
+
+
+def test_a_title_that_runs_into_a_line_is_refused_by_name(load):
+    with pytest.raises(TtyhostError, match=r"a\.bas:1: 'AA10 LET A=6' may be a punched title"):
+        load(TITLE.rstrip(b"\0") + ANSWER)
+
+
+def test_too_long_a_line_on_a_tape_is_refused(load):
+    with pytest.raises(TtyhostError, match=r"a\.bas:4: .*over 255"):
+        load(LEADER + ANSWER + b"40 REM" + b"." * 250)
+
+
+@pytest.mark.parametrize("length", [71, 72, 73, 144, 145, 255])
+def test_a_punched_list_reads_back_whole(load, length):
+    words = ("1 2  " * 60)[: length - len('10 PRINT ""')]
+    listing = f'10 PRINT "{words}"\n20 END\n'
+    punch = load(listing.encode(), terminal="asr33", type=("",))
+    punch.type("LIST")
+    punch.send("\r")
+    tape = punch.read()
+    assert load(tape, type=("LIST",)).paper() == listing + "\n:"
+    reader = through_the_reader(tape)
+    assert reader.type("RUN\r").replace("\n", "") == f"RUN{words}:"
+    reader.type("LIST")
+    reader.send("\r")
+    assert reader.read() == tape
+
+
+@pytest.mark.parametrize("leader", [b"", LEADER])
+def test_a_file_ends_at_ctrl_z(load, leader):
+    assert load(leader + b"10 PRINT 42\r\n20 END\x1a\r\n10 PRINT 0\r\n").paper() == "42\n:"
+
+
+@pytest.mark.parametrize("stray", ["", "\x7f"])
+def test_plain_text_keeps_its_underlines_and_loses_its_accents(load, stray):
+    assert load(f'10 PRINT "A_B Café"{stray}\n20 END\n'.encode()).paper() == "A_B Cafe\n:"
+
+
+@pytest.mark.parametrize(
+    ("terminal", "printed"), [("vt100", "A_B"), ("glass", "A_B"), ("tvt", "B"), ("asr33", "BC")]
+)
+def test_which_keys_erase(terminal, printed):
+    rig = at_prompt(backend="basic", terminal=terminal)
+    assert rig.type('PRINT "A_BC\x7f"\r').endswith(f"\n{printed}\n:")
+
+
+@pytest.mark.parametrize(
+    ("terminal", "listed"), [("ustty", "T(EQUALS)T(PLUS)1(TIMES)2"), ("ita2", "T=T+1(TIMES)2")]
+)
+def test_list_spells_out_the_signs_that_five_levels_lack(load, terminal, listed):
+    def paper(line):
+        codes = load(line.encode(), terminal=terminal, type=("LIST",)).read()
+        return FiveLevel(terminal, False).feed(enumerate(bytes([c]) for c in codes)).paper
+
+    assert paper("10 T=T+1*2") == f"10 {listed}\n\n:"
+    for sign in punctuation:
+        shown = paper(f"10 REM {sign}")[7:-3]
+        assert shown == sign or shown[1:-1].isalpha()
