@@ -31,11 +31,11 @@ def test_small_files_read_rightly_in_each_encoding(tmp_path, encoding):
                 assert read_text(tmp_path / "a", 100_000) == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 @pytest.mark.parametrize("end", ["", "\n"])
 def test_text_ends_at_its_first_ctrl_z(tmp_path, encoding, end):
-    (tmp_path / "a").write_bytes(f"20 END{end}\x1a\r\n10 PRINT 0\r\n\x1a".encode(encoding))
-    assert read_text(tmp_path / "a", 100) == f"20 END{end}"
+    (tmp_path / "a").write_bytes(f"20 REM é{end}\x1a\r\n10 PRINT 0\r\n\x1a".encode(encoding))
+    assert read_text(tmp_path / "a", 100) == f"20 REM é{end}"
 
 
 @pytest.mark.parametrize(

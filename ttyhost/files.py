@@ -57,11 +57,13 @@ def decode_text(data: bytes, path: Path | None = None) -> str:
     from ftfy import guess_bytes  # slow to import, and many runs read no text
 
     try:
-        text = guess_bytes(data)[0].removeprefix("\ufeff")
+        text, encoding = guess_bytes(data)
     except UnicodeDecodeError:  # it starts as UTF-16 does, and is not
-        text = data.decode("latin-1")
-    if "\x1a" in text:
-        text = text.partition("\x1a")[0].rstrip("\0")
+        text, encoding = data.decode("latin-1"), "latin-1"
+    text = text.removeprefix("\ufeff")
+    ctrl_z = "\ufffd" if encoding.startswith("sloppy") else "\x1a"  # so ftfy's 1252 decodes it
+    if ctrl_z in text:
+        text = text.partition(ctrl_z)[0].rstrip("\0")
     if path and _MISREAD.match(text):
         raise TtyhostError(
             f"{path} is not text in UTF-8, Windows-1252 or UTF-16 with a byte order mark; "

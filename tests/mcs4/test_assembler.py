@@ -171,6 +171,14 @@ def test_source_may_come_from_any_editor(build, encoding):
 
 
 @pytest.mark.parametrize(
+    "comment",
+    ["für à ─┐".encode("cp437"), "、ソ表".encode("shift_jis")],  # the second ends in 5CH
+)
+def test_a_comment_may_be_in_any_code_page(build, comment):
+    assert build(b"go: ldm 1 ; %b\r\n jun go\r\n" % comment).image == b"\xd1\x40\x00"
+
+
+@pytest.mark.parametrize(
     ("epoch", "text"), [("1689572819", b"7/17/2023 5:46:59"), ("0", b"1/1/1970 0:00:00")]
 )
 def test_source_date_epoch_fixes_the_date_and_time(build, monkeypatch, epoch, text):

@@ -144,3 +144,12 @@ def test_the_manuals_examples_give_the_bytes_shown(build):
     assert len(examples) == 3
     for code, source in examples:
         assert build(source).image == bytes.fromhex(code)
+
+
+@pytest.mark.parametrize("string", [r'"OK\n"', r'"OK\r\n"', r'"\N\r"', r"'\n'"])
+def test_a_parameter_may_not_spoil_an_escape(build, mistake, string):
+    source = "m macro {0}| db {1}, {0}| endm| m 7"
+    assert "rename the parameter" in mistake(lines(source.format("n", string)))
+    image = build(lines(source.format("count", string))).image
+    assert b"\n" in image
+    assert image.endswith(b"\x07")

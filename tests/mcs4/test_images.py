@@ -211,3 +211,43 @@ def test_text_from_a_paper_tape_is_never_taken_for_code(load, parity):
 def test_code_that_is_mostly_printable_and_has_gaps_is_left_alone(load):
     image = b" HP@" * 12 + bytes(16) + b"\xe1\xc0"
     assert load("a.bin", image) == image
+
+
+def test_code_does_not_end_at_a_jcn_that_is_ctrl_z(load):
+    for image in (b' A"B$C&D\x1a\x00\xe1', b"01\x1a\x00\xe1"):
+        assert load("a.bin", image) == image
+
+
+TITLE = bytes.fromhex("00 00 7F 08 08 08 7F 00 41 7F 41 00 00")
+
+
+@pytest.mark.parametrize("name", ["a.bin", "a.hex", "a.tap"])
+@pytest.mark.parametrize("title", [TITLE, b"\x1a\x0a\xbe:" + TITLE])
+@pytest.mark.parametrize("parity", [lambda c: 0, lambda c: c.bit_count() % 2])
+def test_a_title_punched_before_hex_is_passed_over(load, name, title, parity):
+    assert load(name, title + punched(HEX, parity)) == IMAGE
+
+
+@pytest.mark.parametrize("tape", [TITLE[:5] + HEX[1:].encode(), TITLE + punched(HEX[1:], bool)])
+def test_a_damaged_record_is_not_taken_for_part_of_a_title(load, tape):
+    with pytest.raises(TtyhostError, match="punched title or damage"):
+        load("a.bin", tape)
+
+
+def numbered(folder, numbers):
+    for number in numbers:
+        (folder / f"prom{number}.bin").write_bytes(bytes([0xD0 + number]) * 256)
+    return [folder / f"prom{number}.bin" for number in numbers]
+
+
+@pytest.mark.parametrize(
+    "numbers", [[0, 1, 10, 11, *range(2, 10)], [0, 10, 11, *range(1, 10)]], ids=["C", "en_US"]
+)
+def test_chips_that_a_shell_sorted_load_by_their_numbers(tmp_path, numbers):
+    assert load_image(*numbered(tmp_path, numbers))[::256] == bytes(range(0xD0, 0xDC))
+
+
+def test_the_order_of_other_numbered_chips_is_not_guessed(tmp_path):
+    assert load_image(*numbered(tmp_path, [2, 1]))[::256] == b"\xd2\xd1"
+    with pytest.raises(TtyhostError, match="cannot tell the order"):
+        load_image(*numbered(tmp_path, [10, 8, 9]))

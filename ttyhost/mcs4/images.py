@@ -25,8 +25,8 @@ _TAPE_PADDING = b"\0\x7f\x11\x12\x13\x14"  # blank, rubout, and the reader's and
 
 _RECORD = r"(?m)^[ \t]*:[0-9A-Fa-f]{10,}[ \t]*$"
 _TWO_RECORDS = r"(?i):[0-9A-F]{10,}[\0-\x20\x7f]++:[0-9A-F]{8}"  # more than a ROM's strings hold
-# Holes that are read by eye, and then leader. A run of digits may be a damaged first record.
-_TITLE = r"(?is)(?!.*[0-9A-F]{6}).*[\0\x7f][\r\n]*+"
+# Holes that are read by eye, then leader. Digits or a line of text may be a damaged first record.
+_TITLE = r"(?is)(?:(?![0-9A-F]{6}|\r\n).)*(?<![\0\x7f])[\0\x7f][\0\x7f\r\n]*+"
 _END_RECORD = r":00[0-9A-Fa-f]{4}01"
 _PLAIN_END = ":00000001FF"
 _STATEMENT = rf"(?im)^(?:\w+:?)?[ \t]+(?:{'|'.join(OPCODES)}|cpu|org|equ|data|include)\b"

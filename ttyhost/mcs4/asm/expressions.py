@@ -25,7 +25,7 @@ _NUMBERS = (
     (re.compile(r"0X([0-9A-F]+)"), 16),
 )
 _ESCAPE = re.compile(r"\\(x[0-9a-f]{1,2}|0[0-7]{0,3}|[1-9][0-9]{0,2}|.)", re.IGNORECASE)
-_ESCAPES = dict(zip("abetnrhi\\'\"", "\a\b\x1b\t\n\r'\"\\'\"", strict=True))
+ESCAPES: Final = dict(zip("abetnrhi\\'\"", "\a\b\x1b\t\n\r'\"\\'\"", strict=True))
 
 
 class Kind(Enum):
@@ -174,8 +174,8 @@ def _string(token: str) -> bytes:
 
 def _unescape(match: re.Match[str]) -> str:
     body = match[1].lower()
-    if body in _ESCAPES:
-        return _ESCAPES[body]
+    if body in ESCAPES:
+        return ESCAPES[body]
     if body[0] == "x" and body[1:]:
         return chr(int(body[1:], 16))
     if body.isdigit() and (code := int(body, 8 if body[0] == "0" else 10)) < 256:

@@ -6,7 +6,7 @@ from itertools import pairwise, repeat, takewhile
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from ttyhost.mcs4.asm.expressions import STRING
+from ttyhost.mcs4.asm.expressions import ESCAPES, STRING
 from ttyhost.mcs4.asm.program import Program
 from ttyhost.mcs4.asm.sources import Expansion, SourceError, SourceLine, Sources, quoted
 from ttyhost.mcs4.asm.statements import (
@@ -215,6 +215,13 @@ def _substitute(text: str, values: Mapping[str, str]) -> str:
     if not values:
         return text
     code = code_of(text)
+    for string in re.finditer(STRING, code):
+        for escape in re.findall(r"\\([A-Za-z0-9]+|.)", string[0]):
+            if escape.lower() in ESCAPES and escape.upper() in values:
+                raise SourceError(
+                    f"AS would put the parameter {escape} into the escape `\\{escape}`; "
+                    "rename the parameter"
+                )
     return re.sub(_PARAMETER, value, code) + text[len(code) :]
 
 
@@ -272,7 +279,9 @@ class Reader:
     def _open(self, path: Path, expansion: Expansion | None) -> None:
         lines = list(joined(self._sources.open(path, expansion)))
         for line, following in pairwise(lines):
-            is_open = line.text.endswith("\\") and code_of(line.text) != line.text
+            # After a letter beyond ASCII, a backslash is the second byte of one in Shift-JIS.
+            is_continued = line.text.endswith("\\") and line.text[-2:].isascii()
+            is_open = is_continued and code_of(line.text) != line.text
             if is_open and code_of(following.text).strip():
                 raise SourceError("AS would add the next line to this comment; drop the `\\`", line)
         self._frames.append(_Frame(iter(lines), Conditionals(), is_file=True))
