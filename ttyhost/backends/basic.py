@@ -11,7 +11,7 @@ from textwrap import wrap
 
 from ttyhost.backends.base import Backend, BackendFactory, CtrlC, OutputParser, Visitor, Wants
 from ttyhost.backends.options import BasicOptions
-from ttyhost.errors import UnsuitedError, UsageError, quoted
+from ttyhost.errors import UsageError, quoted
 from ttyhost.events import PROMPT, Event, Fault, Misprint, Notice, Rest
 from ttyhost.files import FIRMWARE_FOLDER, decode_text, read_bytes
 from ttyhost.keys import ENTER, MAX_ENTRY, Editor, escaped
@@ -129,7 +129,9 @@ def prepare(options: BasicOptions) -> BackendFactory:
     program = _load(options.program) if options.program else Program()
     script = options.type or (("RUN",) if options.program else ())
     if options.locked and not any(script):
-        raise UnsuitedError("locked", "--locked needs something to run; give --program")
+        raise UsageError(
+            "--locked needs something to run; give --program, or write locked = false on that line"
+        )
     hot, locked = HotLines(), options.locked
 
     def start(visitor: Visitor) -> BasicBackend:
