@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import roms
 from tests.support.command import refusal, run
-from tests.support.records import ROOT
+from tests.support.exhibit import ENTRIES, NIGHT, exhibit
 from tests.support.reference import OPENING
 from tests.support.rig import Rig
 from tests.support.teleprinter import FiveLevel, five_level_keys
@@ -16,19 +16,7 @@ from ttyhost.config.planning import Planner
 from ttyhost.config.settings import Settings
 from ttyhost.errors import UsageError
 
-NIGHT = 12 * 3600
-GUESS = ROOT / "docs/examples/guess.bas"
-ENTRIES = [
-    {"title": "TIC-TAC-TOE ON AN INTEL 4004", "backend": "4004"},
-    {"title": "A MACHINE THAT NEVER LOSES", "strategy": "perfect"},
-    {"title": "GUESS MY NUMBER", "program": GUESS, "locked": True},
-    {"title": "TINY BASIC", "backend": "basic"},
-]
 MENU = "HELLO\n" + "".join(f"{n}. {e['title']}\n" for n, e in enumerate(ENTRIES, 1)) + "WHICH? "
-
-
-def exhibit(entries=ENTRIES, **options):
-    return Rig(**Settings.from_mapping({"menu": entries, "welcome": "HELLO"}).defaults | options)
 
 
 def test_each_entry_is_played_and_ctrl_c_leads_back():

@@ -15,8 +15,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from tests.daemon.test_menu import ENTRIES, NIGHT, exhibit
 from tests.support.command import Visitor, program, refusal, run, wait_until
+from tests.support.exhibit import ENTRIES, NIGHT, exhibit
 from tests.support.rig import Rig
 from ttyhost import stats
 from ttyhost.daemon import stats as keeping

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.firmware.bench import build
+from tests.support.firmware import build
 from tests.support.reference import OPENING, PROMPT, RANGE, drawing
 from tests.support.rig import Rig, at_prompt
 from tests.support.slow import first

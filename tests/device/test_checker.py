@@ -6,8 +6,8 @@ import random
 import pexpect
 import pytest
 
-from tests.firmware.bench import Teletype
 from tests.support.command import Visitor, run
+from tests.support.firmware import Teletype
 from tests.support.rig import wiring
 from tests.support.slow import first
 from ttyhost.backends.device.checker import Checker

@@ -3,8 +3,8 @@ from shutil import copytree
 
 import pytest
 
-from tests.firmware.bench import build
 from tests.support.command import refusal, run
+from tests.support.firmware import build
 from tests.support.roms import board_file
 from ttyhost.cli import asm as command
 from ttyhost.errors import UsageError

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.thinking import thinking_times
-from tests.firmware.bench import Wire
+from tests.support.firmware import Wire
 from tests.support.reference import EMPTY, games, move, put
 from ttyhost.mcs4.cpu import UNSENT
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from tests.firmware.bench import FLAGS, Teletype, build
+from tests.support.firmware import FLAGS, Teletype, build
 from tests.support.reference import BANNER, EMPTY, OPENING, PROMPT, RANGE, drawing, games
 from tests.support.slow import first
 from ttyhost.errors import TtyhostError

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from tests.firmware.bench import SOURCE, Teletype
-from tests.firmware.test_serial import listening, received
+from tests.support.firmware import SOURCE, Teletype, listening, received
 from tests.support.reference import games
 from ttyhost.mcs4 import Emulator
 from ttyhost.mcs4.coverage import Coverage

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from tests.firmware.bench import build
 from tests.support.command import Visitor, on_mame
+from tests.support.firmware import build
 from tests.support.reference import BANNER, OPENING, PROMPT, RANGE, games, sitting
 
 LISTENS_AFTER = 0.05  # seconds; the firmware is deaf until its last stop bit has ended

@@ -4,28 +4,11 @@ from itertools import pairwise
 
 import pytest
 
-from tests.firmware.bench import Wire
+from tests.support.firmware import Wire, listening, received
 
 BOTH_BOARDS = pytest.mark.parametrize("sbc", [0, 1], ids=["intellec4", "sbc"])
 RATES = pytest.mark.parametrize("baud", [110, 134, 300, 600, 1050, 1187, 1200])
 CTRL_C = 3
-
-
-def listening(**defines):
-    """The firmware at a prompt, without the wait for its banner."""
-    wire = Wire(**defines)
-    wire.skip_to("next_key")
-    wire.cpu.registers[10:12] = 0, 15  # ENTRY, at the reading of an empty entry
-    wire.cpu.ram[15] = 15  # BLANK
-    wire.run_to("await_start")
-    return wire
-
-
-def received(wire):
-    wire.run_to("got_stop")
-    while wire.cpu.level:
-        wire.cpu.step()
-    return wire.cpu.registers[2] << 4 | wire.cpu.registers[3]
 
 
 @BOTH_BOARDS

@@ -109,3 +109,20 @@ class Wire:
     def write_ram_port(self, port, value, cycle):
         assert port == 0
         self.writes.append((cycle, value))
+
+
+def listening(**defines):
+    """The firmware at a prompt, without the wait for its banner."""
+    wire = Wire(**defines)
+    wire.skip_to("next_key")
+    wire.cpu.registers[10:12] = 0, 15  # ENTRY, at the reading of an empty entry
+    wire.cpu.ram[15] = 15  # BLANK
+    wire.run_to("await_start")
+    return wire
+
+
+def received(wire):
+    wire.run_to("got_stop")
+    while wire.cpu.level:
+        wire.cpu.step()
+    return wire.cpu.registers[2] << 4 | wire.cpu.registers[3]
