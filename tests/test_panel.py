@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -16,7 +15,7 @@ import pytest
 
 import picture
 from picture import Terminal
-from tests.support.command import run
+from tests.support.command import program, run
 from tests.support.records import ROOT
 from tests.support.rig import Rig
 from ttyhost.cli import panel
@@ -175,6 +174,13 @@ def test_the_wire_has_the_lines_own_frame_and_code(options, name, trace, bits):
         terminal.wait_until(lambda: terminal.screen.display[22].split()[2:][: len(bits)] == [*bits])
 
 
+@pytest.mark.parametrize("lang", ["C", ""])
+def test_with_no_locale_it_is_ascii(lang):
+    with Terminal(*FAST, LANG=lang, LC_ALL="", LC_CTYPE="") as terminal:
+        terminal.wait_for("YOUR PLAY?")
+        assert terminal.received.isascii()
+
+
 def test_it_follows_a_resize_and_falls_back_to_plain_ascii():
     with Terminal(*FAST, NO_COLOR="1", LC_ALL="C") as terminal:
         terminal.wait_for("YOUR PLAY?", "+- Paper -")
@@ -254,10 +260,9 @@ def test_only_so_many_warnings_are_held_for_the_end(monkeypatch, capsys):
     assert held[panel.MOST_HELD :] == "\n(later warnings were dropped)\n"
 
 
-@pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
 def test_in_tmux_the_shell_has_its_screen_again(tmp_path):
     def tmux(*words):
-        command = ["tmux", "-u", "-f", "/dev/null", "-S", tmp_path / "tmux", *words]
+        command = [program("tmux"), "-u", "-f", "/dev/null", "-S", tmp_path / "tmux", *words]
         return subprocess.check_output(command, text=True)
 
     def wait_for(text):

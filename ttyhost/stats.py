@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, TypeAlias
+from urllib.parse import quote
 
 from ttyhost.errors import TtyhostError
 
@@ -168,8 +169,9 @@ def _by_time(database: sqlite3.Connection, by: str) -> Iterator[tuple[str, str, 
 @contextmanager
 def _connect(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
     try:
-        address = f"{path.absolute().as_uri()}?mode={mode}"
-        with closing(sqlite3.connect(address, PATIENCE, uri=True)) as database:
+        # With each slash quoted, a Windows share's host is not taken for the URI's.
+        address = f"file:{quote(os.fsencode(path), safe='')}?mode={mode}"
+        with closing(sqlite3.connect(address, timeout=PATIENCE, uri=True)) as database:
             yield database
     except sqlite3.Error as error:
         raise TtyhostError(f"cannot use {path}: {error}") from error

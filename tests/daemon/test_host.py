@@ -188,8 +188,13 @@ def test_a_port_that_opens_after_the_host_has_stopped_is_closed(monkeypatch):
 
 def test_importing_the_package_or_its_plugin_loads_no_daemon():
     code = (
-        "import sys, ttyhost.testing\n"
+        "import sys, ttyhost.testing.plugin\n"
         "print(*sorted(m for m in sys.modules if m.startswith(('ttyhost', 'pexpect', 'serial'))))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert loaded.split() == ["ttyhost", "ttyhost.errors", "ttyhost.testing"]
+    assert loaded.split() == [
+        "ttyhost",
+        "ttyhost.errors",
+        "ttyhost.testing",
+        "ttyhost.testing.plugin",
+    ]

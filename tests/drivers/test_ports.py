@@ -10,19 +10,23 @@ import pytest
 
 from tests.drivers.machine import AS_USER, FTDI, UART, WIRES
 from tests.support.reference import BANNER
+from ttyhost.terminals.profiles import PROFILES
 
-# One terminal for each rate and frame.
 # A 16550A has one flag for 1.5 and 2 stop bits: with five data bits, this 2 is 1.5.
 CHIPS = {
+    "glass": ("110 8N2", "275 8N2"),
+    "tvt": ("110 8N2", "275 8N2"),
     "asr33": ("110 8N2", "275 8N2"),
     "ustty": ("45 5N2", "2653 8N2"),
     "ita2": ("50 5N2", "276 8N2"),
     "vt100": ("9600 8N1", "9600 8N1"),
+    "vt52": ("9600 8N1", "9600 8N1"),
+    "adm3a": ("9600 8N1", "9600 8N1"),
     "atari": ("300 8N1", "300 8N1"),
 }
 
 
-@pytest.mark.parametrize("terminal", CHIPS)
+@pytest.mark.parametrize("terminal", PROFILES)
 def test_what_each_chip_is_given_and_the_warning_that_goes_with_it(machine, terminal):
     log = machine.serve(UART, FTDI, options=f"--terminal {terminal} -q --trust-adapter").log
     uart, ftdi = CHIPS[terminal]
@@ -31,7 +35,6 @@ def test_what_each_chip_is_given_and_the_warning_that_goes_with_it(machine, term
     assert re.findall(r"(\w+) port will send (\w+)", log) == [("FTDI", sent) for sent in wrong]
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(("frame", "given"), [("7E1", "8N1"), ("7N2", "7N2"), ("8O1", "8O1")])
 def test_other_frames_and_a_rate_that_is_not_standard(machine, frame, given):
     daemon = machine.serve(UART, FTDI, options=f"--baud 400 --frame {frame}")
@@ -42,10 +45,7 @@ def test_other_frames_and_a_rate_that_is_not_standard(machine, frame, given):
 @pytest.mark.parametrize("command", ["serve --port", "verify", "linetest"])
 def test_a_rate_that_the_port_cannot_give_is_refused(machine, command):
     assert "will send 275 baud, not 110" in machine.run(f"ttyhost {command} {FTDI}", status=1)
-
-
-def test_a_rate_that_the_driver_turns_down_is_refused(machine):
-    refusal = machine.run(f"ttyhost serve --port {UART} --baud 250000", status=1)
+    refusal = machine.run(f"ttyhost {command} {UART} --baud 250000", status=1)
     assert "will send 9600 baud, not 250000" in refusal
 
 
@@ -113,7 +113,6 @@ def test_settings_that_stty_changes_are_put_back(machine):
     assert machine.chip(UART) == "45 5N2"
 
 
-@pytest.mark.long
 def test_a_getty_is_named_to_an_ordinary_user_and_the_remedies_work(machine):
     machine.callback(machine.run, f"chgrp dialout {UART}; chmod 660 {UART}")
     machine.start_unit("serial-getty@ttyS1")
@@ -158,7 +157,6 @@ def test_linetest(machine):
     assert test.log.count("0xFF") == 1  # the driver doubles it
 
 
-@pytest.mark.long
 def test_verify_across_a_null_modem(machine):
     one, other = (machine.guest.wire[wire] for wire in WIRES.values())
     done = threading.Event()
@@ -176,7 +174,6 @@ def test_verify_across_a_null_modem(machine):
     assert json.loads(machine.run("cat /tmp/report.json"))["result"] == "match"
 
 
-@pytest.mark.long
 def test_a_busy_port_is_waited_for(machine):
     first = machine.serve(UART)
     machine.terminal[UART].until()

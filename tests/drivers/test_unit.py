@@ -111,7 +111,6 @@ def test_it_waits_for_an_adapter(machine, unit):
     assert unit.show("NRestarts") == "0"
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("settings", ["bawd = 110", 'program = "absent.bas"'])
 def test_wrong_settings_are_not_tried_again(machine, unit, settings):
     machine.callback(machine.guest.run, "systemctl reset-failed ttyhost")
@@ -120,7 +119,6 @@ def test_wrong_settings_are_not_tried_again(machine, unit, settings):
     assert (unit.show("ExecMainStatus"), unit.show("NRestarts")) == ("2", "0")
 
 
-@pytest.mark.long
 def test_it_can_see_another_users_program_and_be_reloaded(machine, unit):
     other = machine.start(f"setsid sh -c 'exec sleep 600 <>{FTDI}'")
     unit.start()
@@ -140,7 +138,6 @@ def test_it_is_ready_when_started_keeps_transcripts_and_is_well_shut_in(machine,
     machine.run("systemd-analyze security --threshold=24 ttyhost")
 
 
-@pytest.mark.long
 def test_a_daemon_that_hangs_is_started_again(machine, unit):
     machine.run("sed -i s/^WatchdogSec=30/WatchdogSec=8/ /etc/systemd/system/ttyhost.service")
     machine.run("systemctl daemon-reload")

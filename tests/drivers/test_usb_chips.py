@@ -40,7 +40,6 @@ def listed(machine, device=PLUGGED):
     return port["driver"], port["slowest_baud"]
 
 
-@pytest.mark.long
 def test_a_ch340_is_near_enough_to_45_baud(machine):
     chip = Chip(machine, "ch340")
     assert listed(machine) == ("ch341-uart", 46)
@@ -84,7 +83,6 @@ def test_ftdi_sio_reports_a_break_only_with_its_nul(machine, packet, banners):
     assert chip.paper.count(BANNER) == banners
 
 
-@pytest.mark.long
 def test_output_waits_for_cts(machine):
     chip = Chip(machine, "ft232r")
     machine.serve(PLUGGED, options="--baud 300 --flow rtscts --cps 100")
@@ -96,7 +94,6 @@ def test_output_waits_for_cts(machine):
     chip.await_prompts(1)
 
 
-@pytest.mark.long
 def test_cdc_acm_has_no_cts(machine):
     machine.run("modprobe dummy_hcd is_high_speed=0; modprobe g_serial")
     machine.callback(machine.run, "modprobe -r g_serial")

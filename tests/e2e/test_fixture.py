@@ -80,3 +80,14 @@ def test_a_roms_fault_fails_the_test_and_a_piped_game(pytester, tmp_path, progra
     assert all(message in report.longreprtext for report in result.reprec.getfailures())
     done = run("play", *options, "--cps", 0)
     assert (done.returncode, message in done.stderr.decode()) == (1, True)
+
+
+def test_a_device_that_pytest_takes_for_the_tests_place_is_refused(pytester):
+    pytester.makeini("[pytest]")
+    pytester.makepyfile(test_a="def test_a(): pass")
+    result = pytester.runpytest_subprocess("--teletype-device", "/dev/null")
+    assert "write --teletype-device=/dev/null" in result.stderr.str()
+    for words in ["--teletype-device=/dev/null"], ["--teletype-device", "/dev/null", "test_a.py"]:
+        result = pytester.runpytest(*words)
+        result.assert_outcomes(passed=1)
+        assert "configfile: tox.ini" in result.stdout.str()

@@ -92,7 +92,6 @@ def test_a_banner_sent_at_the_instant_of_accept_is_kept(monkeypatch):
         assert asyncio.run(first_read(url)) == OPENING.encode()
 
 
-@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_the_rom_passes_on_mame(tmp_path):

@@ -1,12 +1,12 @@
 """`Emulator`, and the coverage of what it runs."""
 
-import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from tests.support.command import program
 from tests.support.rig import Rig
 from ttyhost import TtyhostError
 from ttyhost.mcs4 import Emulator
@@ -139,12 +139,11 @@ def test_coverage_refuses_an_image_and_an_empty_run():
         coverage.lcov()
 
 
-@pytest.mark.skipif(not shutil.which("genhtml"), reason="genhtml, from lcov, is not installed")
 def test_genhtml_reads_a_backends_coverage():
     with Coverage() as coverage:
         assert "I PLAY" in Rig(backend="4004").type("5\r")
     Path("a.info").write_text(coverage.lcov())
-    command = ["genhtml", "--branch-coverage", "-o", "html", "a.info"]
+    command = [program("genhtml"), "--branch-coverage", "-o", "html", "a.info"]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     lines, branches = coverage.report().splitlines()[-1].split(" were")[0].split(" and ")
     assert not lines.startswith("0")

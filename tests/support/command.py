@@ -17,6 +17,7 @@ from unittest import mock
 import pytest
 from pexpect.fdpexpect import fdspawn
 
+from tests.support.needs import lacking
 from tests.support.records import shared
 from tests.support.reference import PROMPT, paper_of
 from ttyhost.cli import main
@@ -29,7 +30,7 @@ ORDINARY_USER = 1  # "daemon", since screen lets "nobody" do nothing
 
 def program(name):
     search = f"{os.environ['PATH']}:/usr/games:/usr/sbin"
-    return shutil.which(name, path=search) or pytest.skip(f"{name} is not installed")
+    return shutil.which(name, path=search) or lacking("programs", f"{name} is not installed")
 
 
 def as_ordinary_user():

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-import pytest
+from tests.support.needs import lacking
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parents[2]
 def shared(name):
     path = ROOT.parent / "shared" / name
     if not path.exists():
-        pytest.skip(f"the recordings are not beside the checkout (no shared/{name})")
+        lacking("shared", f"the recordings are not beside the checkout (no shared/{name})")
     return path
 
 

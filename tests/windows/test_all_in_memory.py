@@ -6,14 +6,13 @@ from tests.support.records import ROOT
 from tests.windows import wine
 
 HALVES = [
-    "backends terminals tinybasic hil farend",
-    "mcs4 daemon lines/test_telnet.py windows/inside.py",
+    "dialogue engine backends terminals tinybasic hil farend",
+    "mcs4 daemon test_frames.py test_floods.py lines/test_telnet.py windows/inside.py",
 ]
 NEED_POSIX = (
     "daemon/test_host daemon/test_settings daemon/test_stats daemon/test_transcripts "
     "hil/test_bench hil/test_home hil/test_verdicts hil/test_one_verdict hil/test_bit_flips"
 )
-ONLY_COMPUTE = "hil/test_short_set farend/test_typist hil/test_verify mcs4/test_cpu"
 
 
 def test_they_pass(tmp_path):
@@ -21,7 +20,7 @@ def test_they_pass(tmp_path):
         return wine.python(
             *("-m", "pytest", "-q", "-p", "ttyhost.testing", "-p", "no:cacheprovider"),
             *("-m", "not slow", "--basetemp", tmp_path / str(count)),
-            *(f"--ignore=tests/{name}.py" for name in f"{NEED_POSIX} {ONLY_COMPUTE}".split()),
+            *(f"--ignore=tests/{name}.py" for name in NEED_POSIX.split()),
             *(f"tests/{name}" for name in names.split()),
             cwd=ROOT,
         )

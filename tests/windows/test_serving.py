@@ -156,3 +156,17 @@ def test_the_example_menu_is_played_counted_and_timed(serve_on_windows, tmp_path
     )
     [gallery] = [row for row in rows if row["line"] == "gallery"]
     assert (gallery["players"], gallery["games"]["X"]) == (1, 1)
+
+
+def test_statistics_on_a_share(serve_on_windows, tmp_path):
+    host = wine.HOME / "wine/dosdevices/unc/nas"
+    host.mkdir(parents=True, exist_ok=True)
+    (host / "share").unlink(missing_ok=True)
+    (host / "share").symlink_to(tmp_path)
+    name = r"\\nas\share\stats.db"
+    daemon = serve_on_windows("--listen", 0, "--cps", 0, "--stats", name)
+    with Visitor(daemon.addresses[0]) as visitor:
+        win_at(visitor)
+    daemon.process.send_signal(signal.SIGINT)
+    assert daemon.process.wait(PATIENCE) == 0
+    assert json.loads(wine.ttyhost("report", name, "--json").stdout)[0]["games"]["X"] == 1

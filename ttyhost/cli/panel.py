@@ -2,7 +2,6 @@
 
 import asyncio
 import io
-import locale
 import os
 import sys
 import threading
@@ -46,8 +45,9 @@ class Screen:
             raise UsageError("--panel needs a keyboard, and this is not one; leave it out")
         if trouble := _too_small(os.get_terminal_size(console.STDOUT)):
             raise UsageError(f"{trouble}; enlarge it, or leave out --panel")
-        encoding = sys.stdout.encoding if os.name == "nt" else locale.getencoding()
-        self._is_ascii = not encoding.lower().startswith("utf")
+        self._is_ascii = (
+            "utf" not in (sys.stdout.encoding if os.name == "nt" else _locale()).lower()
+        )
         self._drawn: dict[int, tuple[Pane, list[str]]] = {}
         self._last: object = None
         self._size: object = None
@@ -127,6 +127,13 @@ async def watch_on(screen: Screen, name: str, scenes: Iterator[Scene | str]) -> 
                 if set(keyboard.recv(4096)) & set((CTRL_C + CTRL_D).encode()):
                     return
         raise news
+
+
+def _locale() -> str:
+    """As the user set it. Python puts an LC_CTYPE of its own in place of the C locale."""
+    is_pythons = sys.flags.utf8_mode and os.getenv("LC_CTYPE") == "C.UTF-8"
+    names = ("LC_ALL", "LANG") if is_pythons else ("LC_ALL", "LC_CTYPE", "LANG")
+    return next(filter(None, map(os.getenv, names)), "C")
 
 
 def _too_small(size: os.terminal_size) -> str:

@@ -40,6 +40,6 @@ class CoveragePlugin:
             self._summary = f"Error: {error}\n"
             session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         terminalreporter.section("4004 coverage")
         terminalreporter.write(self._summary)
