@@ -1,4 +1,7 @@
-"""What release 0.1.0 (commit 49db99c) promised, seen from outside. Later ones may add to it."""
+"""What release 0.1.0 (commit 49db99c) promised, seen from outside. Later ones may add to it.
+
+The flags, and what 683f171 added, are held by the tests in `tests/released`.
+"""
 
 import grp
 import json
@@ -13,13 +16,13 @@ import tomllib
 import tty
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from types import SimpleNamespace
 
 import pexpect
 import pytest
 
 import ttyhost
+from tests.released.promises import DATA, assert_holds
 from tests.support import roms
 from tests.support.command import PATIENCE, Daemon, Visitor, connect, run, wait_until
 from tests.support.reference import BANNER, OPENING, PROMPT
@@ -27,13 +30,6 @@ from ttyhost import engine
 
 pytestmark = pytest.mark.slow
 
-DATA = Path(__file__).with_name("released")
-COMMANDS = {
-    name: options.split()
-    for name, options in re.findall(
-        r"^(\w+):(.*(?:\n .*)*)", (DATA / "commands.txt").read_text(), re.MULTILINE
-    )
-}
 BOARD = engine.parse_board("X...O...X")
 
 # Answers each key with the character whose code is 0x30 plus the key's upper four bits.
@@ -54,35 +50,6 @@ def serving(*arguments, **settings):
     finally:
         log = daemon.stop()
     assert "Traceback" not in log
-
-
-def test_the_flags_and_their_choices():
-    def offered(command):
-        text = run(*{command} - {"ttyhost"}, "--help").stdout.decode()
-        entries = re.findall(r"^  (-[\w-]+(?:, -[\w-]+)*)( \S+)?", text, re.MULTILINE)
-        return {flag: value for flags, value in entries for flag in flags.split(", ")}
-
-    assert len(COMMANDS) == 8
-    for command, values in side_by_side(offered, COMMANDS).items():
-        for option in COMMANDS[command]:
-            flag, takes_value, choices = option.partition("=")
-            assert flag in values, (command, option)
-            assert bool(values[flag]) == bool(takes_value), (command, option)
-            released, now = (set(re.findall(r"\w+", text)) for text in (choices, values[flag]))
-            assert released <= now, (command, option)
-
-
-def assert_holds(document, released):
-    """It has at least these keys, with these values or values of these types."""
-    if isinstance(released, dict):
-        for key, value in released.items():
-            assert_holds(document[key], value)
-    elif isinstance(released, list):
-        assert_holds(document[0], released[0])
-    elif isinstance(released, type):
-        assert isinstance(document, released)
-    else:
-        assert document == released
 
 
 def test_the_json_of_analyze():
@@ -216,14 +183,6 @@ def host(tmp_path_factory):
             model33=model33,
             late=plug_in("late"),
         )
-
-
-def test_the_file_has_a_key_for_every_option():
-    document = tomllib.loads((DATA / "settings-1.toml").read_text())
-    tables = [*document.pop("line"), document]
-    keys = {"--" + key.lower().replace("_", "-") for table in tables for key in table}
-    flags = {option.partition("=")[0] for option in COMMANDS["serve"]}
-    assert flags - keys == {"-h", "--help", "--config", "-v", "-q"}
 
 
 def test_the_printed_addresses(host):
