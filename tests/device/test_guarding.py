@@ -42,7 +42,7 @@ def finish_game(visitor):
 
 @pytest.mark.parametrize("reset", first(1, ["ctrl-c", "none"]))
 def test_no_keys_stop_or_change_the_program(serve, basic, listing, reset):
-    path = basic(listing)
+    path = basic(listing, "--terminal", "tvt", "--columns", 72)  # so `_` erases, as in the original
     daemon = host(serve, path, "--device-reset", reset, "--cold-start-at", 256)
     chance = random.Random(23)
     noise = [chr(code) for code in range(128) if chr(code) not in "\x03\x04\x11\x13\x1b"]

@@ -182,6 +182,6 @@ def test_pytest_runs_a_test_against_the_board(board, pytester):
             teletype(), teletype()
         """
     )
-    options = ["--teletype-device", board.path, "--teletype-options=--device-baud 9600"]
+    options = [f"--teletype-device={board.path}", "--teletype-options=--device-baud 9600"]
     pytester.runpytest_subprocess(*options).assert_outcomes(passed=2, skipped=1)
     assert board.heard.startswith(b"\x031\r\x031\r")

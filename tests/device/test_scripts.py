@@ -23,7 +23,7 @@ def nim():
 
 def test_pytest_starts_the_board_over_for_each_script(pytester, nim):
     pytester.makefile(".tty", test_a=START + MOVE, test_b=START + MOVE, test_c=START + "> 2\n< NO")
-    pytester.runpytest("--teletype-device", nim.path).assert_outcomes(passed=2, failed=1)
+    pytester.runpytest(f"--teletype-device={nim.path}").assert_outcomes(passed=2, failed=1)
     assert nim.heard == b"\x032\r" * 3
 
 

@@ -32,7 +32,7 @@ def failure(pytester, impatient):
 
     def run_test(device, body='teletype().expect("GAME|PLAY")', options=""):
         pytester.makepyfile(f"def test_it(teletype): {body}")
-        result = pytester.runpytest("--teletype-device", device, f"--teletype-options={options}")
+        result = pytester.runpytest(f"--teletype-device={device}", f"--teletype-options={options}")
         result.assert_outcomes(failed=1)
         [report] = result.reprec.getfailures()
         return report.longreprtext

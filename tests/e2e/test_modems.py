@@ -25,7 +25,7 @@ def host(monkeypatch):
         monkeypatch.setattr(modem, name, 0.1)
     monkeypatch.setattr(modem, "GUARD", 0.25)
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
+    (thread := threading.Thread(target=loop.run_forever, daemon=True)).start()
     hosts = []
 
     def start(port, **options):
@@ -42,6 +42,8 @@ def host(monkeypatch):
     yield start
     stop()
     loop.call_soon_threadsafe(loop.stop)
+    thread.join()
+    loop.close()
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def test_the_host_example_runs(installed):
 def test_the_options_named_exist(page):
     commands = ttyhost.commands.values()
     ours = {flag for command in commands for each in command.params for flag in each.opts}
-    others = {"--help", "--pace", "--with-peers"}
+    others = {"--help", "--pace", "--with-peers", "--without-shared"}
     others |= {"--teletype-coverage", "--teletype-device", "--teletype-options"}
     named = [span for span in spans(page) if span.startswith(("--", "ttyhost "))]
     assert set(re.findall(r"--[a-z][a-z-]*", " ".join(named))) <= ours | others
