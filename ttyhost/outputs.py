@@ -42,7 +42,7 @@ def check_outputs(
         real = Path(os.path.realpath(path))
         if other := next((each for each in taken if _is_same(path, each)), None):
             raise UsageError(f"writing {path} would overwrite {other}; choose another name")
-        if os.path.isfile(path) and os.path.getsize(path) and path.parent != Path("/dev"):
+        if os.path.exists(path) and not _is_stream(path) and os.path.getsize(path):
             if are_edited and not force:
                 raise UsageError(f"{path} exists; choose another name, or give --force")
             work = _WORK.get(path.suffix.lower()) or _WORK.get(real.suffix.lower())
@@ -58,6 +58,10 @@ def check_outputs(
         taken.append(path)
 
 
+def _is_stream(path: Path) -> bool:
+    return path.parent == Path("/dev") or (os.path.exists(path) and not os.path.isfile(path))
+
+
 def _is_same(path: Path, other: Path) -> bool:
     if os.path.exists(path) and os.path.exists(other):
         return path.samefile(other)
@@ -67,7 +71,7 @@ def _is_same(path: Path, other: Path) -> bool:
 def write_whole(path: Path, data: bytes) -> None:
     """Replace a file's contents. If that fails, the old ones are untouched."""
     try:
-        if path.parent == Path("/dev") or (path.exists() and not path.is_file()):
+        if _is_stream(path):
             with path.open("ab") as stream:  # such as /dev/stdout, wherever that leads
                 stream.write(data)
             return
@@ -110,6 +114,7 @@ class Recording:
     """
 
     def __init__(self, path: Path) -> None:
+        self.is_stream = _is_stream(path)
         self._path = path
         self._size = 0
         self._stopped = False
@@ -130,6 +135,13 @@ class Recording:
         except OSError as error:
             is_unread = error.errno == errno.ENXIO and self._path.is_fifo()
             self._stop("nothing is reading that pipe" if is_unread else error.strerror)
+
+    def rewrite_start(self, text: str) -> None:
+        if self._descriptor is not None and not self._stopped:
+            os.lseek(self._descriptor, 0, os.SEEK_SET)
+            self._size -= len(text)
+            self.write(text)
+            os.lseek(self._descriptor, 0, os.SEEK_END)
 
     def close(self) -> None:
         descriptor, self._descriptor = self._descriptor, None

@@ -36,7 +36,7 @@ def thinking_times() -> Iterator[tuple[Position, int, int]]:
     while todo:
         position = _position(before := todo.pop())
         for square in (at + 1 for at, cell in enumerate(position[0]) if cell == "."):
-            press(cpu := before.twin(before.pins), str(square))
+            press(cpu := before.twin(lambda _: 0), str(square))
             entered = cpu.cycles
             press(cpu, "\r")
             yield position, square, cpu.cycles - entered

@@ -7,7 +7,7 @@ from tests.support import reference
 from tests.support.records import ROOT, shared
 from tests.support.rig import Rig, at_prompt
 from ttyhost.backends import basic
-from ttyhost.backends.base import Wants
+from ttyhost.backends.base import Audience, Wants
 from ttyhost.backends.options import BasicOptions
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.frames import Frame
@@ -47,9 +47,7 @@ def test_a_visitor_finds_a_score_in_our_own_game_and_changes_it():
 def test_an_edit_is_not_seen_by_the_next_visitor():
     script = "LIST 30", "30", "LIST 30,40"
     game = basic.prepare(BasicOptions(program=Path("tictactoe"), type=script))
-    visitor = SimpleNamespace(
-        is_paced_by_daemon=False, is_on_show=False, is_public=True, terminal=PROFILES["glass"]
-    )
+    visitor = SimpleNamespace(audience=Audience(is_public=True), terminal=PROFILES["glass"])
     for _ in range(2):
         backend, paper = game.start(visitor), ""
         while backend.wants is Wants.TURN:

@@ -7,13 +7,13 @@ import pytest
 from tests.support import roms
 from tests.support.rig import Rig
 from ttyhost.backends import mcs4, prepare
-from ttyhost.backends.base import Wants
+from ttyhost.backends.base import Audience, Wants
 from ttyhost.backends.options import FirmwareOptions, RomOptions
 from ttyhost.errors import UsageError
 from ttyhost.frames import Frame
 from ttyhost.mcs4.loading import FIRMWARE
 
-VISITOR = SimpleNamespace(is_on_show=False, hears_wire=False, is_public=True)
+VISITOR = SimpleNamespace(audience=Audience(is_public=True))
 
 
 @pytest.fixture

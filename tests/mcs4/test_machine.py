@@ -199,7 +199,7 @@ def test_a_wait_for_a_key_is_known_within_a_few_polls(build):
 def test_a_trace_shows_labels(build):
     rom, lines = build("main: iac/jms leaf/jun main/leaf: bbl 0"), []
     machine = Machine(rom, load_board("sbc"), *WIRE)
-    machine.runner = tracer(lines.append, rom.source)
+    machine.runner = tracer(lines.append, rom)
     machine.run(4)
     endings = [line.split("0" * 16)[1] for line in lines[1].splitlines()]
     assert endings == [" main", " main+1 -> leaf", " leaf"]

@@ -6,7 +6,7 @@ from tests.support.records import ROOT
 from ttyhost.frames import Frame
 from ttyhost.mcs4.asm import assemble
 from ttyhost.mcs4.boards import load_board
-from ttyhost.mcs4.coverage import counter_for
+from ttyhost.mcs4.coverage import passes_for
 from ttyhost.mcs4.cpu import Cpu
 from ttyhost.mcs4.machine import Machine
 from ttyhost.mcs4.translator import Rom
@@ -60,7 +60,7 @@ class Wire:
         self.board = board_for(defines)
         self.bit_time = self.board.cycle_rate / defines.get("BAUD", 110)
         self.cpu = Cpu(self.program.image, self, ram_chips=2)
-        self.cpu.count = counter_for(rom_of(**defines))
+        self.cpu.passes = passes_for(rom_of(**defines))
         self._bit, self._mark = defines.get("RX_BIT", 0), defines.get("RX_MARK", 0)
         self.writes = []  # (cycle, level) for each write to the transmit pin
         self.reads = []  # the cycle of each look at the receive pin

@@ -35,6 +35,18 @@ class Wants(Enum):
     NOTHING = auto()  # it has halted
 
 
+@dataclass(frozen=True, kw_only=True)
+class Audience:
+    """Who sits at a line, as far as it changes what a backend does."""
+
+    is_public: bool = False  # it may be a stranger, and not the operator at `play` or a test
+    shares_time: bool = False  # other lines may want it, and this one would gain little from it
+    is_test: bool = False  # it gets only the machine's words, and no notice of ttyhost's
+    hears_wire: bool = False  # it gets the codes of a ROM or a board just as they were sent
+    types_at_any_moment: bool = False  # of a ROM's polling, and not at the kindest one
+    is_on_show: bool = False  # on a panel, so its machine keeps in step with the paper
+
+
 class Visitor(Protocol):
     """What a backend knows of its session."""
 
@@ -43,28 +55,7 @@ class Visitor(Protocol):
         """Whether this is a public line on which no key has been pressed."""
 
     @property
-    def is_public(self) -> bool:
-        """Whether it may be a stranger, and not the operator at `play` or in a test."""
-
-    @property
-    def is_paced_by_daemon(self) -> bool:
-        """Whether other lines may want the time, and this one would gain little from it."""
-
-    @property
-    def is_test(self) -> bool:
-        """Whether it must be shown only the machine's words, and no notice of ttyhost's."""
-
-    @property
-    def hears_wire(self) -> bool:
-        """Whether it must get the codes of a ROM or a board just as they were sent."""
-
-    @property
-    def is_on_show(self) -> bool:
-        """Whether a panel shows its machine, which should so keep in step with the paper."""
-
-    @property
-    def columns(self) -> int:
-        """The characters that fit in a row."""
+    def audience(self) -> Audience: ...
 
     @property
     def terminal(self) -> Profile:

@@ -40,8 +40,8 @@ class BasicBackend(Backend):
         self._is_locked = locked
         self._basic = basic
         self._echo = echo
-        self._may_rest = visitor.is_paced_by_daemon  # if it has long been silent
-        self._is_public = visitor.is_public
+        self._may_rest = visitor.audience.shares_time  # if it has long been silent
+        self._is_public = visitor.audience.is_public
         self._editor = (
             TapeEditor(echo=echo)
             if visitor.terminal.has_tape
@@ -135,9 +135,11 @@ def prepare(options: BasicOptions) -> BackendFactory:
     hot, locked = HotLines(), options.locked
 
     def start(visitor: Visitor) -> BasicBackend:
-        basic = TinyBasic(program, script, None if visitor.is_on_show else hot, locked=locked)
+        basic = TinyBasic(
+            program, script, None if visitor.audience.is_on_show else hot, locked=locked
+        )
         basic.listed = visitor.terminal.listed
-        if visitor.is_on_show:
+        if visitor.audience.is_on_show:
             basic.most_output = 1
         if options.seed:
             seed = random.getrandbits(16) if options.seed == "random" else int(options.seed)

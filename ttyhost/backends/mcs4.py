@@ -19,11 +19,11 @@ from ttyhost.events import Event, Misprint, Rest, Verbatim
 from ttyhost.farend.paper import Paper
 from ttyhost.keys import escaped, without_parity
 from ttyhost.mcs4.boards import Board, load_board
-from ttyhost.mcs4.coverage import counter_for
+from ttyhost.mcs4.coverage import passes_for
 from ttyhost.mcs4.disassembler import format_instruction
 from ttyhost.mcs4.idleness import PACES, PATIENCE, Pace
 from ttyhost.mcs4.loading import build_firmware, check_wire, load_rom
-from ttyhost.mcs4.machine import Machine
+from ttyhost.mcs4.machine import EVERY_MOMENT, Machine
 from ttyhost.mcs4.opcodes import decode
 from ttyhost.mcs4.recording import Vcd, tracer
 from ttyhost.mcs4.translator import Rom
@@ -156,13 +156,13 @@ def _digits(values: Sequence[int], group: int) -> str:
 # Writes the files for --vcd and --trace, as the emulated 4004 runs.
 
 
-class Recorder(SharedResource):
+class _Recordings(SharedResource):
     """The files follow the newest visitor's machine."""
 
     def __init__(self, options: EmulatorOptions, board: Board, rom: Rom) -> None:
         self._rom = rom
         self._pins = Recording(options.vcd) if options.vcd else None
-        self._vcd = Vcd(self._pins.write, board.cycle_rate) if self._pins else None
+        self._vcd = Vcd(self._pins, board.cycle_rate) if self._pins else None
         self._trace = Recording(options.trace) if options.trace else None
         self._machine: Machine | None = None
 
@@ -177,7 +177,7 @@ class Recorder(SharedResource):
         if self._vcd:
             self._vcd.begin(machine)
         if self._trace:
-            machine.runner = tracer(self._trace.write, self._rom.source)
+            machine.runner = tracer(self._trace.write, self._rom)
 
     def record(self, machine: Machine) -> None:
         if self._vcd and machine is self._machine:
@@ -188,14 +188,19 @@ class Recorder(SharedResource):
 
 
 class Probe:
-    """The terminal runs `percent` faster than --rom-baud. It measures the newest machine."""
+    """The terminal reads and types so many percent faster than --rom-baud.
+
+    Its keys all come at one `moment` of the ROM's polling. With none, the newest machine's bits are
+    measured.
+    """
 
     MOST_EDGES = 20_000  # the rest of a run is not measured
 
-    def __init__(self, percent: float = 0) -> None:
-        self.speed = 1 + percent / 100
-        self._machine: Machine | None = None
+    def __init__(self, reading: float = 0, typing: float = 0, moment: float | None = None) -> None:
+        self.speeds = 1 + reading / 100, 1 + typing / 100
         self.nominal = 0.0  # cycles to a bit at --rom-baud
+        self._moment = moment
+        self._machine: Machine | None = None
         self._edges: list[tuple[float, int]] = []
 
     @property
@@ -205,14 +210,16 @@ class Probe:
         return measure_bit_time(self._edges, machine.frame, self.nominal) if machine else None
 
     def turn_to(self, machine: Machine) -> None:
-        self.nominal = machine.board.cycle_rate / machine.baud * self.speed
-        self._machine, self._edges, machine.edges = machine, [], []
+        if self._moment is None:
+            self.nominal = machine.board.cycle_rate / machine.baud
+            self._machine, self._edges, machine.edges = machine, [], []
+        else:
+            machine.moments = [self._moment]
 
     def record(self, machine: Machine) -> None:
-        if machine.edges:
-            if len(self._edges) < self.MOST_EDGES:
-                self._edges += [(at, level) for at, pin, level in machine.edges if pin == "tx"]
-            machine.edges.clear()
+        if machine.edges is not None:
+            self._edges += [(at, level) for at, pin, level in machine.edges if pin == "tx"]
+            machine.edges = [] if len(self._edges) < self.MOST_EDGES else None
 
 
 # Prepares the 4004 backend: builds the project's firmware for the options, or loads a ROM.
@@ -221,24 +228,28 @@ class Probe:
 def prepare(options: FirmwareOptions | RomOptions, probe: Probe | None = None) -> BackendFactory:
     """A `probe` takes the place of --vcd and --trace."""
     (board, rom), frame = _load(options), options.rom_frame
-    counter_for(rom)  # so that coverage refuses an image now, and not at the first visit
-    baud = options.rom_baud * (probe.speed if probe else 1)
-    files = Recorder(options, board, rom) if (options.vcd or options.trace) and not probe else None
+    passes_for(rom)  # so that coverage refuses an image now, and not at the first visit
+    baud, key_baud = (options.rom_baud * speed for speed in (probe.speeds if probe else (1, 1)))
+    files = (
+        _Recordings(options, board, rom) if (options.vcd or options.trace) and not probe else None
+    )
     recorder = probe or files
 
     def start(visitor: Visitor) -> Mcs4Backend:
-        machine = Machine(rom, board, baud, frame)
+        machine = Machine(rom, board, baud, frame, key_baud)
+        if visitor.audience.types_at_any_moment:
+            machine.moments = EVERY_MOMENT
         if recorder:
             recorder.turn_to(machine)
         paper = None
-        if isinstance(options, RomOptions) and not visitor.is_public:
+        if isinstance(options, RomOptions) and not visitor.audience.is_public:
             terminal = TerminalOptions(no_echo=options.no_echo, newline=options.newline)
             paper = Paper(terminal.wiring())
         return Mcs4Backend(
             machine,
             is_our_firmware=isinstance(options, FirmwareOptions),
-            real_time=options.real_time or visitor.is_on_show,
-            verbatim=visitor.hears_wire and isinstance(options, RomOptions),
+            real_time=options.real_time or visitor.audience.is_on_show,
+            verbatim=visitor.audience.hears_wire and isinstance(options, RomOptions),
             paper=paper,
             after_slice=recorder.record if recorder else None,
         )

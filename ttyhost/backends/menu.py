@@ -25,7 +25,7 @@ class Menu(Backend):
         rows = (
             fill(
                 title,
-                self._visitor.columns,
+                self._visitor.terminal.row_length,
                 initial_indent=f"{number}. ".rjust(indent),
                 subsequent_indent=" " * indent,
             )
@@ -40,7 +40,10 @@ class Menu(Backend):
         if entry := self._entries.get(answer.removesuffix(".").lstrip("0")):
             self._visitor.switch_to(*entry)
             return ["\n"]
-        hint = fill(f"PLEASE TYPE A NUMBER FROM 1 TO {len(self._entries)}.", self._visitor.columns)
+        hint = fill(
+            f"PLEASE TYPE A NUMBER FROM 1 TO {len(self._entries)}.",
+            self._visitor.terminal.row_length,
+        )
         return [f"\n{hint}\n" if answer else "\n", QUESTION, PROMPT]
 
 

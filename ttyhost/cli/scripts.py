@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from ttyhost import backends
+from ttyhost.backends.base import Audience
 from ttyhost.backends.options import NativeOptions
 from ttyhost.cli.options import flags, given
 from ttyhost.config.planning import LinePlan, SessionConfig
@@ -115,7 +116,9 @@ def recording(
     recorded = replace(factory, start=lambda visitor: Recorded(factory.start(visitor), recorder))
     options = _written_options(plan.values, path.parent)
     try:
-        yield replace(plan.config, backend=recorded, is_test=True, hears_wire=True)
+        yield replace(
+            plan.config, backend=recorded, audience=Audience(is_test=True, hears_wire=True)
+        )
     finally:
         if recorder.lines:
             lines = [f"# options: {options}", *recorder.lines]

@@ -60,6 +60,9 @@ class VerifyOptions(GameOptions):
     margins: Annotated[
         bool, Option(FLAG, "Measure the ROM's bit time, and how far off speed a terminal may be.")
     ] = False
+    min_margin: Annotated[
+        float | None, Option(number(0, 25, metavar="PERCENT"), "Fail if either margin is smaller.")
+    ] = None
     loopback: Annotated[bool, declared(TerminalOptions)["loopback"]] = False
     no_echo: Annotated[bool, Option(FLAG, "The device does not echo keys.")] = False
 
@@ -88,7 +91,7 @@ def verify(device: str | None, **values: Any) -> None:
     exit status is 0 if all matched. Ctrl-C gives the report so far.
     """
     values = given(values)
-    options = build(VerifyOptions, values)
+    options = build(VerifyOptions, {"margins": "min_margin" in values} | values)
     _check_together(options, device, sorted(values.keys() & _EMULATED))
     run = _Verification(device, options, values)
     files = run.files()
@@ -161,7 +164,10 @@ class _Verification:
             with self._counting:
                 await sit_here(target, plan, report, timeout, listeners, with_progress)
             if self._options.margins:
-                report.margins = await measure_margins(target, plan, timeout)
+                report.margins = margins = await measure_margins(target, plan, timeout)
+                if not report.failure and margins.least < (wanted := self._options.min_margin or 0):
+                    hint = f"it is {margins.least:g}%, and --min-margin asks for {wanted:g}%"
+                    report.failure = Failure("margin", "the margins", [], hint=hint)
         if updater and report.result == "match":
             self._rewrite(updater)
 

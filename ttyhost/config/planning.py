@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ttyhost import backends
 from ttyhost.backends import menu
-from ttyhost.backends.base import BackendFactory
+from ttyhost.backends.base import Audience, BackendFactory
 from ttyhost.backends.options import BackendOptions, MenuOptions
 from ttyhost.config.settings import LINE_OPTIONS, LineRequest, Settings
 from ttyhost.errors import TtyhostError, UnsuitedError, UsageError, quoted
@@ -59,9 +59,7 @@ class SessionConfig:
     settle: float  # what arrives this soon after a line opens is its own noise or greeting
     welcome: str
     longest_printing: float  # of one reply
-    is_test: bool = False  # so a backend adds no words of its own to the machine's
-    hears_wire: bool = False  # so the codes of a ROM or a board go out just as they were sent
-    is_on_show: bool = False  # on a panel, so a machine keeps in step with the paper
+    audience: Audience
 
 
 class Loaded(NamedTuple):
@@ -182,6 +180,7 @@ class Planner:
         padding = max(0, len(wiring.profile.newline) - 4) * _MOST_ROWS
         longest_reply = _LONGEST_REPLY + padding + 2 * (len(welcome) + titles)
         usual_idle = CALLER_IDLE if line.role is Role.CALL else 0
+        is_public = line.role is not Role.CONSOLE
         config = SessionConfig(
             backends.name_of(backend.options[0]),
             backend.factory,
@@ -192,6 +191,7 @@ class Planner:
             settle=line.settle,
             welcome=welcome,
             longest_printing=max(10, longest_reply / (wiring.cps or inf)),
+            audience=Audience(is_public=is_public, shares_time=is_public and bool(wiring.cps)),
         )
         return line, backend, config
 

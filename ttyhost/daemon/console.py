@@ -95,7 +95,8 @@ async def serve_console(config: SessionConfig, screen: Screen | None = None) -> 
     clock = _Clock(asyncio.get_running_loop())
     line = ConsoleLine(config.wiring, ctrl_c_quits, obey if screen else None)
     with closing(Driver(clock)) as driver:
-        service = LineService(line, replace(config, is_on_show=bool(screen)), HostContext(driver))
+        audience = replace(config.audience, is_on_show=bool(screen and config.wiring.cps))
+        service = LineService(line, replace(config, audience=audience), HostContext(driver))
         try:
             await service.open()
             service.serve(lambda _: None)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 from typing import Protocol, get_args
 
-from ttyhost.backends.base import Backend, BackendFactory, CtrlC, Wants
+from ttyhost.backends.base import Audience, Backend, BackendFactory, CtrlC, Wants
 from ttyhost.config.planning import SessionConfig
 from ttyhost.daemon.output import OutputQueue
 from ttyhost.daemon.phases import CLOSED, DORMANT, FRESH, LEAVING, PLAYING, Cause, next_phase
@@ -186,31 +186,11 @@ class Session:
 
     @property
     def may_be_absent(self) -> bool:
-        return self.phase is FRESH and self.is_public
+        return self.phase is FRESH and self.audience.is_public
 
     @property
-    def is_public(self) -> bool:
-        return self.config.role is not Role.CONSOLE and not self.config.is_test
-
-    @property
-    def is_paced_by_daemon(self) -> bool:
-        return bool(self.config.wiring.cps) and self.config.role is not Role.CONSOLE
-
-    @property
-    def is_test(self) -> bool:
-        return self.config.is_test
-
-    @property
-    def hears_wire(self) -> bool:
-        return self.config.hears_wire
-
-    @property
-    def is_on_show(self) -> bool:
-        return self.config.is_on_show and bool(self.config.wiring.cps)
-
-    @property
-    def columns(self) -> int:
-        return self.config.wiring.profile.row_length
+    def audience(self) -> Audience:
+        return self.config.audience
 
     @property
     def terminal(self) -> Profile:

@@ -7,7 +7,7 @@ from math import inf
 from typing import Self
 
 from ttyhost import backends
-from ttyhost.backends.base import Wants
+from ttyhost.backends.base import Audience, Wants
 from ttyhost.backends.options import DeviceOptions, MenuOptions, NativeOptions
 from ttyhost.config.planning import LinePlan, Planner, SessionConfig
 from ttyhost.config.settings import LineRequest, Settings
@@ -52,7 +52,8 @@ class SessionWire:
 
     def __init__(self, config: SessionConfig, patience: float, warn: Callable[[str], None]) -> None:
         hears_wire = config.wiring.profile.speaks_ascii
-        self._config = replace(config, is_test=True, hears_wire=hears_wire)
+        audience = Audience(is_test=True, hears_wire=hears_wire, types_at_any_moment=True)
+        self._config = replace(config, audience=audience)
         self._now = self._active_at = 0.0
         self._patience = patience
         self._warn = warn
@@ -74,7 +75,7 @@ class SessionWire:
 
     def hear(self, news: News) -> None:
         """A misprint is for the judge to find, if the paper shows it."""
-        if isinstance(news, Misprint) and (news.shown or self._config.hears_wire):
+        if isinstance(news, Misprint) and (news.shown or self._config.audience.hears_wire):
             return
         if isinstance(news, Fault):
             self._fault = self._fault or news.message

@@ -25,6 +25,7 @@ _CAUSES = {
     "--baud, --frame and the device's clock",
     "fault": "the emulator found a mistake",
     "unchecked": "no printed row was checked; write some after `<`, or give --update",
+    "margin": "the ROM leaves too little room for a terminal that is off speed",
     "lost": "the line is gone",
     "unanswered": "the device asks where its cold start is, and a wrong answer can crash it; "
     "give the address in decimal with --cold-start-at",
@@ -49,12 +50,21 @@ class Outcome(NamedTuple):
 class Margins(NamedTuple):
     bit_cycles: float | None  # as the ROM sends; None if that is nothing near --rom-baud
     bit_error_percent: float | None  # above 0 if its bits are too long
-    slowest_percent: float | None  # of a terminal's speed; None if it fails at the right one
-    fastest_percent: float | None
+    slowest_percent: float | None = None  # of a terminal's speed; None if it fails at the right one
+    fastest_percent: float | None = None
+    slowest_set_by: str | None = None  # the ROM's "sending" or "receiving"
+    fastest_set_by: str | None = None
+
+    @property
+    def least(self) -> float:
+        return min(abs(self.slowest_percent or 0), self.fastest_percent or 0)
 
     def __str__(self) -> str:
         bit = "{:,.1f} cycles, {:+.2f}% from --rom-baud".format
-        speeds = "it passes with a terminal from {:+.1f}% to {:+.1f}% off speed".format
+        speeds = (
+            "it passes with a terminal from {:+.1f}% to {:+.1f}% off speed\n"
+            "The ROM's {} sets the slow limit, and its {} the fast one."
+        ).format
         return (
             f"Bit time: {bit(*self[:2]) if self.bit_cycles else 'none near --rom-baud'}\n"
             f"Margins: {'none' if self.fastest_percent is None else speeds(*self[2:])}"

@@ -6,13 +6,13 @@ print(coverage.report())
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from threading import Lock
 from typing import Self, TypeAlias
 
 from ttyhost.errors import UsageError
+from ttyhost.mcs4.cpu import Passes
 from ttyhost.mcs4.disassembler import SourceMap
 from ttyhost.mcs4.opcodes import Instruction, decode
 from ttyhost.mcs4.translator import Rom
@@ -21,27 +21,34 @@ Line: TypeAlias = tuple[Path, int]
 # A JCN or ISZ: its line and the macro calls that led to it, and which repetition of those it is.
 Branch: TypeAlias = tuple[tuple[Line, ...], int]
 Runs: TypeAlias = Counter[tuple[Instruction, int]]  # by instruction, and where it led
-Tally: TypeAlias = tuple[bytes, SourceMap, Path, Runs]  # a ROM, the folder it ran from, its counts
+Tally: TypeAlias = tuple[bytes, SourceMap, Path, Passes]  # a ROM, its folder, and its counts
 
-_lock = Lock()
 _switched_on: list["Coverage"] = []
 
 
-def counter_for(rom: Rom) -> Callable[[Instruction, int, int], None] | None:
-    """The `Cpu.count` for a machine that starts now."""
+def passes_for(rom: Rom) -> Passes | None:
+    """The `Cpu.passes` for a machine that starts now."""
     if not _switched_on:
         return None
     if not rom.source.origins:
         raise UsageError("coverage counts lines of source, and an image has none; give the .asm")
-    with _lock:
-        counters = [coverage.runs_of(rom) for coverage in _switched_on]
+    known, new = _switched_on[-1].passes, Passes(int)
+    passes = known.setdefault((rom.image, Path.cwd(), *rom.source.origins.items()), new)
+    for coverage in _switched_on if passes is new else ():
+        coverage.tallies.append((rom.image, rom.source, Path.cwd(), passes))
+    return passes
 
-    def count(instruction: Instruction, destination: int, times: int) -> None:
-        with _lock:
-            for runs in counters:
-                runs[instruction, destination] += times
 
-    return count
+def _runs_in(passes: Passes) -> Runs:
+    runs = Runs()
+    for stretch, times in passes.copy().items():  # a machine may be running in another thread
+        if isinstance(stretch, frozenset):
+            runs.update(dict.fromkeys(stretch, times))
+        else:
+            loop, *counts = stretch
+            for instruction, destination, laps in loop.runs(*counts):
+                runs[instruction, destination] += laps * times
+    return runs
 
 
 class Coverage:
@@ -49,7 +56,7 @@ class Coverage:
 
     def __init__(self) -> None:
         self.tallies: list[Tally] = []  # another process's may be added
-        self._runs: dict[object, Runs] = {}
+        self.passes: dict[object, Passes] = {}  # by ROM
 
     def __enter__(self) -> Self:
         _switched_on.append(self)
@@ -57,13 +64,6 @@ class Coverage:
 
     def __exit__(self, *_: object) -> None:
         _switched_on.remove(self)
-
-    def runs_of(self, rom: Rom) -> Runs:
-        key = rom.image, Path.cwd(), *rom.source.origins.items()
-        if key not in self._runs:
-            self._runs[key] = Counter()
-            self.tallies.append((rom.image, rom.source, Path.cwd(), self._runs[key]))
-        return self._runs[key]
 
     def lcov(self) -> str:
         """A tracefile for `genhtml`. A branch's way 0 is the jump, and way 1 goes straight on."""
@@ -83,13 +83,14 @@ class Coverage:
         return "\n".join([*rows, ""])
 
     def report(self) -> str:
-        """A row for each label, with its cycles and what was missed, and then the totals."""
+        """A row for each label with something missed, and then the totals."""
         totals = self._totals()
-        width = max(len(name) for _, name in [*totals.cycles, (None, "label")])
-        rows = [f"{'label':{width}}  {'cycles':>13}  missed"]
-        for label, cycles in totals.cycles.items():
-            missed = ", ".join(dict.fromkeys(totals.missed(label)))  # a `rept` repeats them
-            rows.append(f"{label[1]:{width}}  {cycles:13,}  {missed}".rstrip())
+        # A `rept` repeats what was missed.
+        missed = {label: ", ".join(dict.fromkeys(totals.missed(label))) for label in totals.cycles}
+        table = [(n[1], f"{totals.cycles[n]:,}", text) for n, text in missed.items() if text]
+        table = [("label", "cycles", "missed"), *table] if table else []
+        width = max((len(name) for name, _, _ in table), default=0)
+        rows = [f"{name:{width}}  {cycles:>13}  {text}" for name, cycles, text in table]
         ways = [times for pair in totals.branches.values() for times in pair]
         rows.append(
             f"{sum(map(bool, totals.lines.values())):,} of {len(totals.lines):,} lines and "
@@ -99,9 +100,8 @@ class Coverage:
 
     def _totals(self) -> "_Totals":
         totals = _Totals()
-        with _lock:
-            for tally in self.tallies:
-                totals.add(*tally)
+        for image, source, folder, passes in self.tallies:
+            totals.add(image, source, folder, _runs_in(passes))
         if not totals.lines:
             raise UsageError("there is no coverage, since no source ran on the emulated 4004")
         return totals

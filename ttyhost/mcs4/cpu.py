@@ -9,9 +9,10 @@ Not emulated: the clock phases within a machine cycle. A pin is read, or changes
 the instruction that touches it, except that JCN samples TEST at the end of its first cycle.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from copy import copy
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from ttyhost.mcs4.diagnostics import Diagnostic, DiagnosticKind
 from ttyhost.mcs4.opcodes import PAGE_SIZE, ROM_SIZE, Instruction, decode
@@ -26,6 +27,10 @@ BANKS = ((0,), (1,), (2,), (1, 2), (3,), (1, 3), (2, 3), (1, 2, 3))
 SEVERAL = 4  # in place of a bank's number
 KEYBOARD = (0, 1, 2, 15, 3, 15, 15, 15, 4, 15, 15, 15, 15, 15, 15, 15)  # KBP's results
 
+# How often each stretch of a program has run. A stretch is a frozenset of instructions, each with
+# the address that it led to; or a tuple of a delay loop and the counts that it started from.
+Passes: TypeAlias = defaultdict[Any, int]
+
 
 class Pins(Protocol):
     """The world outside the chips. Each call gives the count of machine cycles since power-on."""
@@ -39,6 +44,22 @@ class Pins(Protocol):
 
     def write_ram_port(self, port: int, value: int, cycle: int) -> None:
         """Called for an absent 4002 too, so that a board can say what it lacks."""
+
+
+class _InputsOnly:
+    def __init__(self, read: Callable[[int | None], int]) -> None:
+        self._read = read
+
+    def test(self, cycle: int) -> int:
+        return self._read(None)
+
+    def read_rom_port(self, port: int, cycle: int) -> int:
+        return self._read(port)
+
+    def write_rom_port(self, port: int, value: int, cycle: int) -> None:
+        pass
+
+    write_ram_port = write_rom_port
 
 
 def end_of(image: bytes) -> int:
@@ -129,8 +150,7 @@ class Cpu:
         self.diagnostics: dict[object, Diagnostic] = {}  # the first of each kind or page's end
         self._end = end_of(self.rom)
         self.pins = pins
-        # For coverage: is told an instruction, where it led, and how many times.
-        self.count: Callable[[Instruction, int, int], None] | None = None
+        self.passes: Passes | None = None  # for coverage
         self.ram_size = ram_chips * CHIP_SIZE
         self.cycles = 0
         self.until = 0  # the cycle at which the fast path stops; the pins may bring it forward
@@ -168,11 +188,11 @@ class Cpu:
         """How many return addresses the stack holds: 0 to 3."""
         return (self.level - self.floor) % 4
 
-    def twin(self, pins: Pins) -> "Cpu":
-        """A copy that can run ahead on other pins, and leave this one as it is."""
+    def twin(self, read: Callable[[int | None], int]) -> "Cpu":
+        """A copy that can run ahead. `read` gives it a ROM port, or TEST for None."""
         twin = copy(self)
-        twin.pins, twin.patched, twin.translations, twin.diagnostics = pins, set(), None, {}
-        twin.count = None
+        twin.pins, twin.passes = _InputsOnly(read), None
+        twin.patched, twin.translations, twin.diagnostics = set(), None, {}
         twin.registers, twin.stack = self.registers[:], self.stack[:]
         twin.ram, twin.status, twin.addresses = self.ram[:], self.status[:], self.addresses[:]
         twin.program_ram = copy(self.program_ram)
@@ -193,8 +213,8 @@ class Cpu:
             self._memory_group(opcode.name, instruction.address)
         else:
             self._basic_group(instruction, *instruction.values)
-        if self.count:
-            self.count(instruction, self.pc, 1)
+        if self.passes is not None:
+            self.passes[frozenset([(instruction, self.pc)])] += 1
         return instruction
 
     def send_address(self, address: int) -> None:

@@ -10,9 +10,9 @@ So the loop's cycles are a constant, less a multiple of each register.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from ttyhost.mcs4.cpu import Cpu
 from ttyhost.mcs4.opcodes import Instruction, decode
@@ -21,35 +21,46 @@ from ttyhost.mcs4.opcodes import Instruction, decode
 _OPENING = re.compile(rb"[\x00-\x0f\xfe\xff]{0,255}+[\x70-\x7f]")
 
 
-class DelayLoop(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class DelayLoop:
     longest: int  # cycles, when every register starts at 0
     weights: dict[int, int]  # by register: the cycles saved for each count that it starts from
-    following: int  # the address after the loop
+    body: list[Instruction]
+
+    @property
+    def following(self) -> int:
+        return self.body[-1].following
 
     def cycles(self, cpu: Cpu) -> int:
         return self.longest - sum(cpu.registers[n] * weight for n, weight in self.weights.items())
 
-    def skip(self, cpu: Cpu) -> int:
-        """Take a CPU from the head of the loop to its end, and return the cycles that pass."""
-        cycles = self.cycles(cpu)
-        if cpu.count:
-            self._count(cpu, cpu.count)
+    def skip(self, cpu: Cpu) -> None:
+        """Take a CPU from the head of the loop to its end."""
+        if cpu.passes is not None:
+            cpu.passes[self, *(cpu.registers[n] for n in self.weights)] += 1
+        cpu.pc, cpu.cycles = self.following, cpu.cycles + self.cycles(cpu)
         for register in self.weights:
             cpu.registers[register] = 0
-        cpu.pc, cpu.cycles = self.following, cpu.cycles + cycles
-        return cycles
 
-    def _count(self, cpu: Cpu, count: Callable[[Instruction, int, int], None]) -> None:
-        body = [decode(cpu.rom, cpu.pc)]
-        while body[-1].following != self.following:
-            body.append(decode(cpu.rom, body[-1].following))
-        runs = 1  # of what follows the instruction
-        for instruction in reversed(body):
-            count(instruction, instruction.following, runs)
+    def runs(self, *counts: int) -> Iterator[tuple[Instruction, int, int]]:
+        """Each instruction, where it leads, and how often, when the registers start from these."""
+        starts, runs = dict(zip(self.weights, counts, strict=True)), 1
+        for instruction in reversed(self.body):
+            yield instruction, instruction.following, runs
             if instruction.opcode.name == "ISZ":
-                jumps = 15 * runs - cpu.registers[instruction.values[0]]
-                count(instruction, cpu.pc, jumps)
+                jumps = 15 * runs - starts[instruction.values[0]]
+                yield instruction, self.body[0].address, jumps
                 runs += jumps
+
+
+def advance(
+    cpu: Cpu, may_skip: Callable[[DelayLoop], bool] = lambda _: True
+) -> Instruction | DelayLoop:
+    """Run one instruction, or the whole delay loop that begins with it."""
+    if (loop := find_delay_loop(cpu.rom, cpu.pc)) and may_skip(loop):
+        loop.skip(cpu)
+        return loop
+    return cpu.step()
 
 
 @lru_cache(maxsize=1024)
@@ -57,18 +68,19 @@ def find_delay_loop(rom: bytes, head: int) -> DelayLoop | None:
     if not _OPENING.match(rom, head):
         return None
     weights: dict[int, int] = {}
-    longest = cycles = 0
-    address = following = head
+    body: list[Instruction] = []
+    longest = cycles = length = 0
+    address = head
     while address - head in range(256):  # no short jump reaches further back
-        instruction = decode(rom, address)
+        body.append(instruction := decode(rom, address))
         cycles += instruction.opcode.cycles
         if instruction.opcode.name == "ISZ":
             register, target = instruction.values
             if target != head or register in weights:
                 break
             weights[register] = longest + cycles
-            longest, cycles, following = 16 * weights[register], 0, instruction.following
+            longest, cycles, length = 16 * weights[register], 0, len(body)
         elif instruction.opcode.name != "NOP":
             break
         address = instruction.following
-    return DelayLoop(longest, weights, following) if weights else None
+    return DelayLoop(longest, weights, body[:length]) if weights else None

@@ -9,7 +9,7 @@ from ttyhost.errors import TtyhostError, UsageError, quoted
 from ttyhost.frames import Frame
 from ttyhost.mcs4.boards import USUAL_BOARD, load_board
 from ttyhost.mcs4.cpu import UNSENT
-from ttyhost.mcs4.delays import find_delay_loop
+from ttyhost.mcs4.delays import DelayLoop, advance
 from ttyhost.mcs4.diagnostics import DiagnosticKind, warnings_of
 from ttyhost.mcs4.loading import build_firmware, check_wire, load_rom
 from ttyhost.mcs4.machine import Machine
@@ -182,17 +182,18 @@ class Emulator:
         The first bad return is noted and not made, so that the calls can still be seen.
         """
         cpu = self.machine.cpu
-        loop = find_delay_loop(cpu.rom, cpu.pc) if leap else None
-        is_clear = loop and not any(cpu.pc <= stop < loop.following for stop in stops)
-        if loop and is_clear and loop.cycles(cpu) <= leap:
-            loop.skip(cpu)
-            return
+
+        def may_skip(loop: DelayLoop) -> bool:
+            is_clear = not any(cpu.pc <= stop < loop.following for stop in stops)
+            return is_clear and loop.cycles(cpu) <= leap
+
         if cpu.rom[cpu.pc] & 0xF0 == _BBL and not cpu.depth:
             known = len(cpu.diagnostics)
             cpu.note_bad_return(cpu.pc)
             if len(cpu.diagnostics) > known:
                 return
-        instruction = cpu.step()
+        if isinstance(instruction := advance(cpu, may_skip), DelayLoop):
+            return
         if instruction.opcode.name == "JMS":
             self.calls.append(instruction.address)
             self.depth += 1

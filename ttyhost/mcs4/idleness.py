@@ -6,7 +6,7 @@ It goes by what the ROM does, and never by where it is.
 from enum import Enum, IntEnum, auto
 
 from ttyhost.mcs4.cpu import Cpu
-from ttyhost.mcs4.delays import find_delay_loop
+from ttyhost.mcs4.delays import advance
 
 POLLS = 16  # a ROM may glance at the pin, but one that keeps looking wants a start bit
 GLANCES = 2  # so many in a row, with printing between, are a habit
@@ -99,31 +99,6 @@ class Idleness:
         return Activity.SILENT
 
 
-class _TrialPins:
-    """Inputs that read as the board's do, but for `flip` in the first look at the receive pin."""
-
-    def __init__(self, port: int | None, idle: int, flip: int) -> None:
-        self.looks = 0
-        self._port, self._idle, self._flip = port, idle, flip
-
-    def test(self, cycle: int) -> int:
-        return self._read(None)
-
-    def read_rom_port(self, port: int, cycle: int) -> int:
-        return self._read(port)
-
-    def write_rom_port(self, port: int, value: int, cycle: int) -> None:
-        pass
-
-    write_ram_port = write_rom_port
-
-    def _read(self, port: int | None) -> int:
-        if port != self._port:
-            return 0
-        self.looks += 1
-        return self._idle ^ self._flip if self.looks == 1 else self._idle
-
-
 def heeds_start_bit(cpu: Cpu, port: int | None, idle: int, flip: int) -> bool:
     """Whether the ROM's next look at the receive pin matters to it, as it does not in some delays.
 
@@ -131,17 +106,18 @@ def heeds_start_bit(cpu: Cpu, port: int | None, idle: int, flip: int) -> bool:
     the look after it at the same place with the same data, a key would have been lost. `port` is
     the ROM port, or None for TEST; it reads `idle`, with the bit `flip` changed for a start bit.
     """
-    outcomes = []
-    for change in (0, flip):
-        twin = cpu.twin(pins := _TrialPins(port, idle, change))
-        for looks in (1, 2):
+
+    def outcome(first: int) -> object:
+        unread = [idle, first]
+        twin = cpu.twin(lambda read: unread.pop() if read == port else 0)
+        for left in (1, 0):
             for _ in range(LOOK_AHEAD):
-                if loop := find_delay_loop(twin.rom, twin.pc):
-                    loop.skip(twin)
-                place = twin.step().address
-                if pins.looks == looks:
+                place = twin.pc
+                advance(twin)
+                if len(unread) == left:
                     break
             else:
-                return True
-        outcomes.append((place, twin.registers, twin.stack, twin.level, twin.ram, twin.status))
-    return outcomes[0] != outcomes[1]
+                return None
+        return place, twin.registers, twin.stack, twin.level, twin.ram, twin.status
+
+    return (at_mark := outcome(idle)) is None or at_mark != outcome(idle ^ flip)

@@ -5,13 +5,13 @@ send(code) ---> | 4004 board| ---> take_output()
                 +-----------+
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from ttyhost.events import Fault, Notice
 from ttyhost.frames import Frame
 from ttyhost.mcs4.boards import Board
-from ttyhost.mcs4.coverage import counter_for
+from ttyhost.mcs4.coverage import passes_for
 from ttyhost.mcs4.cpu import Cpu, ProgramRam
 from ttyhost.mcs4.diagnostics import DiagnosticKind, warnings_of
 from ttyhost.mcs4.hints import Hints
@@ -22,17 +22,27 @@ from ttyhost.mcs4.uart import MARK, SPACE, Decoder, Encoder
 SLICE = 320  # blocks, or laps of a loop; about a quarter of a millisecond
 
 Runner: TypeAlias = Callable[[Cpu, int, int], None]  # like `Rom.run`
-Edge: TypeAlias = tuple[float, str, int]  # the cycle, "tx" or "rx", and the new level
+Edge: TypeAlias = tuple[float, str, int]  # the cycle, "tx", "rx" or a port's pin, and the level
+
+# Where a start edge falls between two polls: at 0 the later one sees it at once, and at 1 the
+# earlier one has just missed it.
+EXTREME_MOMENTS = (0.0, 0.999)
+EVERY_MOMENT = (*EXTREME_MOMENTS, *(n / 8 for n in (4, 2, 6, 1, 5, 3, 7)))
 
 
 class Machine:
-    def __init__(self, rom: Rom, board: Board, baud: float, frame: Frame) -> None:
+    """`key_baud` is for a terminal that sends at another speed than it reads."""
+
+    def __init__(
+        self, rom: Rom, board: Board, baud: float, frame: Frame, key_baud: float = 0
+    ) -> None:
         program_ram = ProgramRam(rom.image, board.program_ram, board.wpm)
         self.cpu = Cpu(rom.image, self, board.ram_chips, program_ram)
-        self.cpu.count = counter_for(rom)
+        self.cpu.passes = passes_for(rom)
         self.runner: Runner = rom.run
         self.edges: list[Edge] | None = None  # give it a list, and it logs the pins there
         self.heeds_glances = False  # whether one look between printed characters gets a key
+        self.moments: Sequence[float] = ()  # for the keys in turn; with none, a cycle before a poll
         self.board = board
         self.baud = baud
         self.frame = frame
@@ -41,6 +51,9 @@ class Machine:
         self._diagnostics_seen = 0
         self._hints = Hints(board, baud, frame)
         self._bit_time = board.cycle_rate / baud
+        self._key_bit_time = board.cycle_rate / (key_baud or baud)
+        self._keys_begun = 0
+        self._inputs: dict[int | None, int] = {}  # by ROM port, or None for TEST; the rest read 0
 
         out, back = board.transmit, board.receive
         self._out_chip, self._out_port, bit = out.pin
@@ -50,15 +63,25 @@ class Machine:
         self._in_mask = 1 << back.pin.bit
         self._in_port = None if is_test else back.pin.port
         idle = back.mark if is_test else 15 ^ (1 - back.mark) << back.pin.bit  # the rest read 1
-        self._readings = idle ^ self._in_mask, idle  # at space, and at mark
+        self.set_input(self._in_port, idle)
         self._connect()
+
+    def input(self, port: int | None) -> int:
+        """What a ROM port reads while no key comes. None is TEST."""
+        return self._inputs.get(port, 0)
+
+    def set_input(self, port: int | None, value: int) -> None:
+        self._inputs[port] = value
+        if port == self._in_port:
+            self._readings = value ^ self._in_mask, value  # at space, and at mark
 
     def _connect(self) -> None:
         # Reset clears every port.
+        self.outputs = {"rom": [0] * 16, "ram": [0] * 16}  # what each port was last sent
         self._level = 1 - self.board.transmit.mark  # of the transmit pin
         self._unread: list[int] = []  # the times of edges that the decoder has yet to see
         self.decoder = Decoder(self.frame, self._bit_time, self._level)
-        self._encoder = Encoder(self.frame, self._bit_time)
+        self._encoder = Encoder(self.frame, self._key_bit_time)
         self._idleness = Idleness(self.cpu.cycles, self.board.cycle_rate, self.baud)
         self._key: int | None = None  # sent, but not yet on the wire
         self._is_awaited = False  # whether the key may begin at any poll, heeded or not
@@ -67,12 +90,15 @@ class Machine:
 
     def reset(self) -> None:
         """Press RESET. A character on its way in either direction is lost."""
+        for chip, ports in self.outputs.items():
+            for port in range(len(ports)):
+                self._log_port(chip, port, 0, self.cpu.cycles)
         self.cpu.reset()
         self._connect()
         self._hints.forget()
         if self.edges is not None:
             now = self.cpu.cycles
-            self.edges[:] = [edge for edge in self.edges if edge[0] < now]
+            self.edges[:] = [edge for edge in self.edges if edge[0] <= now]
             self.edges += [(now, "tx", self.decoder.level), (now, "rx", MARK)]
 
     def forget_mistakes(self) -> None:
@@ -161,13 +187,13 @@ class Machine:
         if self._in_port is None:
             return self._readings[self._receive(cycle)]
         self._hints.read(("test", 0))
-        return 0
+        return self.input(None)
 
     def read_rom_port(self, port: int, cycle: int) -> int:
         if port == self._in_port:
             return self._readings[self._receive(cycle)]
         self._hints.read(("rom", port))
-        return 0
+        return self.input(port)
 
     def write_rom_port(self, port: int, value: int, cycle: int) -> None:
         self.write_ram_port(port, value, cycle, "rom")
@@ -175,10 +201,21 @@ class Machine:
     def write_ram_port(self, port: int, value: int, cycle: int, chip: str = "ram") -> None:
         if self._hints.is_watching:
             self._hints.wrote((chip, port), value, cycle)
+        if self.edges is not None:
+            self._log_port(chip, port, value, cycle)
+        self.outputs[chip][port] = value
         level = self._out_levels[value]
         if level != self._level and port == self._out_port and chip == self._out_chip:
             self._level = level
             self._unread.append(cycle)
+
+    def _log_port(self, chip: str, port: int, value: int, cycle: int) -> None:
+        changed = value ^ self.outputs[chip][port]
+        if (chip, port) == (self._out_chip, self._out_port):  # that pin is logged as "tx"
+            changed &= ~(1 << self.board.transmit.pin.bit)
+        if changed and self.edges is not None:
+            bits = (bit for bit in range(4) if changed >> bit & 1)
+            self.edges += [(cycle, f"{chip}{port}_{bit}", value >> bit & 1) for bit in bits]
 
     def _decode(self) -> None:
         """Take in the transmit pin's new edges: after a slice, and before any poll."""
@@ -203,7 +240,7 @@ class Machine:
                 self._decode()
             idleness = self._idleness
             idleness.polls = polls = idleness.polls + 1
-            idleness.polled_at = cycle
+            gap, idleness.polled_at = cycle - idleness.polled_at, cycle
             if polls <= POLLS and not self._encoder.free_at:  # until the first key
                 self._looks.append(cycle)
                 if polls == POLLS:
@@ -214,12 +251,19 @@ class Machine:
                 return MARK
             if self._is_held or not (polls >= POLLS or self._takes_a_glance):
                 return MARK
-            self._encoder.begin(self._key, cycle - 1)
+            self._encoder.begin(self._key, cycle - 1, self._lead(gap) if polls >= POLLS else 0)
             self._key = None
             idleness.received(cycle)
             if self.edges is not None:
                 self.edges += [(when, "rx", level) for when, level in self._encoder.edges()]
         return self._encoder.level(cycle)
+
+    def _lead(self, gap: int) -> float:
+        """The cycles by which this key's start edge comes before the usual moment."""
+        if not self.moments:
+            return 0
+        self._keys_begun += 1
+        return gap * self.moments[(self._keys_begun - 1) % len(self.moments)] - 1
 
     def _end_looks(self) -> None:
         if self._looks:

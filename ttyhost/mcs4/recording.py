@@ -1,35 +1,54 @@
-"""Records for firmware authors: the two serial pins as VCD, and a trace of instructions."""
+"""Records for firmware authors: the pins as VCD, and a trace of instructions."""
 
+from collections import deque
 from collections.abc import Callable
+from itertools import product
 from typing import TypeAlias
 
-from ttyhost.mcs4.cpu import Cpu
-from ttyhost.mcs4.delays import find_delay_loop
+from ttyhost.mcs4.cpu import Cpu, Pins
+from ttyhost.mcs4.delays import DelayLoop, advance
 from ttyhost.mcs4.disassembler import SourceMap, format_instruction
 from ttyhost.mcs4.machine import Machine, Runner
+from ttyhost.mcs4.translator import Rom
+from ttyhost.outputs import Recording
 
 Write: TypeAlias = Callable[[str], None]
 
-_VCD_HEADER = """\
-$timescale 1 us $end
-$scope module serial $end
-$var wire 1 t tx $end
-$var wire 1 r rx $end
-$upscope $end
-$enddefinitions $end
-#0
-"""
 _TRACE_HEADER = "     cycle addr instruction     acc carry R0..R15, afterwards\n"
-_TRACED_STEPS = 64  # to a slice
+
+# Each pin's name, and its code in a VCD.
+_PINS = {"tx": "t", "rx": "r"} | {
+    f"{chip}{port}_{bit}": f"{chip[1]}{port}_{bit}"
+    for chip, port, bit in product(("ram", "rom"), range(16), range(4))
+}
+
+
+def _vcd_header(pins: set[str]) -> str:
+    named = {name: code for name, code in _PINS.items() if name in pins}
+    rows = [
+        "$timescale 1 us $end",
+        "$scope module serial $end",
+        *(f"$var wire 1 {code} {name} $end" for name, code in named.items()),
+        "$upscope $end",
+        "$enddefinitions $end",
+        "#0",
+        *(f"0{code}" for name, code in named.items() if name not in ("tx", "rx")),
+    ]
+    return "".join(f"{row}\n" for row in rows)
 
 
 class Vcd:
-    """Levels as they are on the wire: 1 is mark. Each machine follows the one before in time."""
+    """On the serial wire, 1 is mark. Each machine follows the one before in time.
 
-    def __init__(self, write: Write, cycle_rate: float) -> None:
-        self._write = write
+    The header has room for every pin, and names each once it has changed. A pipe's names them all.
+    """
+
+    def __init__(self, file: Recording, cycle_rate: float) -> None:
+        self._file = file
         self._microseconds = 1e6 / cycle_rate
-        self._header = _VCD_HEADER
+        self._pins = set(_PINS) if file.is_stream else {"tx", "rx"}
+        self._room = len(_vcd_header(set(_PINS)))
+        self._unwritten = self._header()
         self._origin = self._time = 0
 
     def begin(self, machine: Machine) -> None:
@@ -42,41 +61,68 @@ class Vcd:
         now = machine.cpu.cycles
         past = sorted((edge for edge in machine.edges if edge[0] <= now), key=lambda edge: edge[0])
         machine.edges = [edge for edge in machine.edges if edge[0] > now]
-        text = "".join(f"{self._advance(cycle)}{level}{pin[0]}\n" for cycle, pin, level in past)
+        text = "".join(f"{self._advance(at)}{level}{_PINS[pin]}\n" for at, pin, level in past)
         if past or machine.repeating:
             text += self._advance(now)
-        self._write(self._header + text)
-        self._header = ""
+        self._file.write(self._unwritten + text)
+        self._unwritten = ""
+        if new := {pin for _, pin, _ in past} - self._pins:
+            self._pins |= new
+            self._file.rewrite_start(self._header())
+
+    def _header(self) -> str:
+        text = _vcd_header(self._pins)
+        return text.replace("\n", " " * (self._room - len(text)) + "\n", 1)
 
     def _advance(self, cycle: float) -> str:
-        before, self._time = self._time, self._origin + round(cycle * self._microseconds)
+        """Time never goes back, though a key may have begun just before the last that was told."""
+        before = self._time
+        self._time = max(before, self._origin + round(cycle * self._microseconds))
         return f"#{self._time}\n" if self._time != before else ""
 
 
-def tracer(write: Write, source: SourceMap) -> Runner:
-    """Runs the plain stepper, with a row for each instruction and one for each delay loop.
+class _Tap:
+    """Stands between a CPU and its pins, and keeps what is read."""
 
-    With a source, each row ends in the label of its address, and of any that it names.
-    """
+    def __init__(self, pins: Pins) -> None:
+        self.readings: deque[int] = deque()
+        self.write_rom_port, self.write_ram_port = pins.write_rom_port, pins.write_ram_port
+        self._pins = pins
+
+    def test(self, cycle: int) -> int:
+        self.readings.append(self._pins.test(cycle))
+        return self.readings[-1]
+
+    def read_rom_port(self, port: int, cycle: int) -> int:
+        self.readings.append(self._pins.read_rom_port(port, cycle))
+        return self.readings[-1]
+
+
+def tracer(write: Write, rom: Rom) -> Runner:
+    """The ROM runs as usual, so watching changes nothing. A twin then retraces it in steps."""
     write(_TRACE_HEADER)
 
     def run(cpu: Cpu, blocks: int, until: int) -> None:
-        rows = []
-        for _ in range(_TRACED_STEPS):
-            start = f"{cpu.cycles:10d}  {cpu.pc:03X}"
-            labels = [source.label_of(cpu.pc)]
-            if loop := find_delay_loop(cpu.rom, cpu.pc):
-                text = f"(delay {loop.skip(cpu)})"
-            else:
-                instruction = cpu.step()
-                text = format_instruction(instruction)
-                if instruction.target is not None and (name := source.label_of(instruction.target)):
-                    labels.append(f"-> {name}")
-            registers = bytes(cpu.registers).hex()[1::2].upper()
-            row = f"{start} {text:<17} {cpu.acc:X}     {cpu.carry} {registers}"
-            rows.append(" ".join([row, *filter(None, labels)]) + "\n")
-            if cpu.cycles >= until:
-                break
+        pins, tap = cpu.pins, _Tap(cpu.pins)
+        twin, cpu.pins = cpu.twin(lambda _: tap.readings.popleft()), tap
+        rom.run(cpu, blocks, until)
+        cpu.pins, rows = pins, []
+        while twin.cycles < cpu.cycles:
+            rows.append(_traced_step(twin, rom.source))
         write("".join(rows))
 
     return run
+
+
+def _traced_step(cpu: Cpu, source: SourceMap) -> str:
+    """With a source, the row ends in the label of its address, and of any that it names."""
+    cycles, address, labels = cpu.cycles, cpu.pc, [source.label_of(cpu.pc)]
+    if isinstance(step := advance(cpu), DelayLoop):
+        text = f"(delay {cpu.cycles - cycles})"
+    else:
+        text = format_instruction(step)
+        if step.target is not None and (name := source.label_of(step.target)):
+            labels.append(f"-> {name}")
+    registers = bytes(cpu.registers).hex()[1::2].upper()
+    row = f"{cycles:10d}  {address:03X} {text:<17} {cpu.acc:X}     {cpu.carry} {registers}"
+    return " ".join([row, *filter(None, labels)]) + "\n"

@@ -7,6 +7,9 @@ put no text into it. The tests hold the result equal to `Cpu.step`.
 
 WPM is left to the stepper. A CPU whose program it changes gets a table of blocks of its own,
 without those that were made from the changed bytes.
+
+For coverage there is a second table, whose blocks count each way out by the stretch that led to it.
+They are otherwise the same blocks, so a run stops at the same places whether or not it is counted.
 """
 
 import re
@@ -48,7 +51,7 @@ _CHARACTER = f"(cpu.ram[i] {_IF_PRESENT} else cpu.read_ram({{here}}))"
 
 # {0} and {1} are the operands, and {high} and {low} a pair's registers. {now} and {next} are the
 # time and the address just after the instruction, and {here} is its own address. {jump} goes
-# to its target, and {cross} notes a reach into the next page.
+# to its target, {cross} notes a reach into the next page, and {count} counts a way out.
 _TEMPLATES = {
     "NOP": "",
     "JUN": "",
@@ -60,7 +63,9 @@ _TEMPLATES = {
     "FIN": (
         "i = ({next} & 0xF00) + r[0] * 16 + r[1]; {cross}r[{high}], r[{low}] = NIBBLES[cpu.rom[i]]"
     ),
-    "JIN": "i = ({next} & 0xF00) + r[{high}] * 16 + r[{low}]; {cross}return i, a, c, {now}",
+    "JIN": (
+        "i = ({next} & 0xF00) + r[{high}] * 16 + r[{low}]; {count}{cross}return i, a, c, {now}"
+    ),
     "JMS": (
         "i = cpu.level; s[i] = {next}; cpu.level = i = UP[i]\n"
         "if i == cpu.floor: cpu.note_overflow()"
@@ -68,10 +73,10 @@ _TEMPLATES = {
     "BBL": (
         "i = cpu.level\nif i == cpu.floor: cpu.note_underflow({here})\n"
         "s[i] = {next}; cpu.level = i = DOWN[i]\n"
-        "return s[i], {0}, c, {now}"
+        "{count}return s[i], {0}, c, {now}"
     ),
     "INC": "r[{0}] = NEXT[r[{0}]]",
-    "ISZ": "r[{0}] = i = NEXT[r[{0}]]\nif i:\n {cross}{jump}",
+    "ISZ": "r[{0}] = i = NEXT[r[{0}]]\nif i:\n {count}{cross}{jump}",
     "ADD": _SUM % "r[{0}] + c",
     "SUB": _SUM % "16 - r[{0}] - c",
     "LD": "a = r[{0}]",
@@ -143,13 +148,10 @@ class Rom:
         self.image = image.ljust(ROM_SIZE, b"\0")
         self.source = source or SourceMap()
         self._end = end_of(self.image)
-        self._shared = _Translations()
+        self._plain, self._counting = _Translations(), _Translations()
 
     def run(self, cpu: Cpu, blocks: int, until: int) -> None:
         """Run that many blocks or laps. Stop sooner past the cycle `until`, or on translating."""
-        if cpu.count:
-            _step(cpu, blocks, until)
-            return
         known, r, s, writes = self._translations(cpu).blocks, cpu.registers, cpu.stack, 0
         pc, a, c, t = cpu.pc, cpu.acc, cpu.carry, cpu.cycles
         cpu.until, laps = min(until, t + LONGEST_RUN), iter(range(blocks))
@@ -163,7 +165,7 @@ class Rom:
                     if (writes := writes + 1) == MOST_WRITES or t >= until:
                         break
                     continue
-                block = self._translate(cpu.rom, pc, self._translations(cpu))
+                block = self._translate(cpu, pc)
                 cpu.until = t
             pc, a, c, t = block(cpu, r, s, a, c, t, laps)
             if t >= cpu.until:
@@ -171,18 +173,25 @@ class Rom:
         cpu.pc, cpu.acc, cpu.carry, cpu.cycles = pc, a, c, t
 
     def _translations(self, cpu: Cpu) -> _Translations:
+        shared = self._plain if cpu.passes is None else self._counting
         if cpu.patched:
-            cpu.translations = cpu.translations or _Translations(self._shared)
+            cpu.translations = cpu.translations or _Translations(shared)
             while cpu.patched:
                 cpu.translations.forget(cpu.patched.pop())
-        return cpu.translations or self._shared
+        return cpu.translations or shared
 
-    def _translate(self, program: bytes, start: int, table: _Translations) -> Block:
-        read: set[int] = set()
-        body = "\n".join(self._statements(program, start, read))
+    def _translate(self, cpu: Cpu, start: int) -> Block:
+        table, read, names = self._translations(cpu), set[int](), dict[str, Any](_TABLES)
+
+        def counted(stretch: object, *counts: str) -> str:
+            if cpu.passes is None:
+                return ""
+            names[name := f"stretch{len(names)}"] = stretch
+            return f"cpu.passes[{', '.join([name, *counts])}] += 1; "
+
+        body = "\n".join(self._statements(cpu.rom, start, read, counted))
         body = _looped(body, start) if "continue" in body else body
         source = f"def block(cpu, r, s, a, c, t, laps):\n{indent(body, ' ')}"
-        names: dict[str, Any] = dict(_TABLES)
         exec(compile(source, f"<{start:03X}>", "exec"), names)
         block: Block = names["block"]
         table.blocks[start] = block
@@ -190,8 +199,14 @@ class Rom:
             table.readers[address] = table.readers.get(address, 0) | 1 << start
         return block
 
-    def _statements(self, program: bytes, start: int, read: set[int]) -> list[str]:
-        """The source of a block. Each address that it is made from is added to `read`."""
+    def _statements(
+        self, program: bytes, start: int, read: set[int], counted: Callable[..., str]
+    ) -> list[str]:
+        """The source of a block. Each address that it is made from is added to `read`.
+
+        `counted` gives the statement, if any, that counts a stretch.
+        """
+        stretch: list[tuple[Instruction, int]] = []
         lines: list[str] = []
         visited: set[int] = set()
         # This block's own calls, as far as the stack holds them: each one's line and way back.
@@ -207,7 +222,8 @@ class Rom:
                 cycles += loop.longest - sum(loop.weights.get(n, 0) * v for n, v in loaded.items())
                 if loaded and loaded.keys() <= loop.weights.keys():
                     lines.pop()  # the FIM, whose pair ends at 0
-                lines.append(_delay_source(loop, loaded))
+                counts = (str(loaded.get(n, f"r[{n}]")) for n in loop.weights)
+                lines.append(counted(loop, *counts) + _delay_source(loop, loaded))
                 read.update(range(address, loop.following))
                 address, loaded = loop.following, {}
                 continue
@@ -224,28 +240,19 @@ class Rom:
                 else:
                     lines[call] = _LEAF_CALL.format(back=address, next=following)
                 lines.append(f"a = {values[0]}")
+                stretch.append((instruction, address))
                 continue
             if name == "JMS":
                 calls = [*calls[-2:], (len(lines), following)]
-            lines.append(_source(instruction, start, cycles))
+            way_out = frozenset([*stretch, (instruction, instruction.target or 0)])
+            lines.append(_source(instruction, start, cycles, counted(way_out)))
             if name in ("BBL", "JIN"):
                 return lines
             address = values[0] if name in ("JUN", "JMS") else following
+            stretch.append((instruction, address))
             if name in ("JUN", "JMS") and address >= self._end:
                 lines.append(f"cpu.note_reach({instruction.address}, {address})")
-        return [*lines, _jump_source(address, start, cycles)]
-
-
-def _step(cpu: Cpu, steps: int, until: int) -> None:
-    """Blocks count nothing, so coverage takes the plain stepper."""
-    cpu.until = until
-    for _ in range(steps):
-        if loop := find_delay_loop(cpu.rom, cpu.pc):
-            loop.skip(cpu)
-        else:
-            cpu.step()
-        if cpu.cycles >= cpu.until:
-            return
+        return [*lines, counted(frozenset(stretch)) + _jump_source(address, start, cycles)]
 
 
 def _looped(body: str, start: int) -> str:
@@ -257,12 +264,12 @@ def _looped(body: str, start: int) -> str:
     return load + loop.replace("return", "".join(f"r[{n}] = r{n}; " for n in used) + "return")
 
 
-def _source(instruction: Instruction, start: int, cycles: int) -> str:
+def _source(instruction: Instruction, start: int, cycles: int, count: str) -> str:
     values = instruction.values
     first = values[0] if values else 0
     if instruction.opcode.name == "JCN":
         met = " or ".join(test for bit, test in _CONDITIONS.items() if first & bit) or "False"
-        template = f"if {'not ' if first & 8 else ''}({met}):\n {{cross}}{{jump}}"
+        template = f"if {'not ' if first & 8 else ''}({met}):\n {{count}}{{cross}}{{jump}}"
     else:
         template = _TEMPLATES[instruction.opcode.name]
     target = values[1] if len(values) == 2 else "i"
@@ -271,6 +278,7 @@ def _source(instruction: Instruction, start: int, cycles: int) -> str:
         *values,
         high=2 * first,
         low=2 * first + 1,
+        count=count,
         here=instruction.address,
         next=instruction.following,
         now=f"t + {cycles}",

@@ -126,11 +126,12 @@ class Encoder:
         self._length = ceil(round(frame.bits * bit_time, 6))
         self._frame = frame
         self._bit_time = bit_time
-        self._start = self._bits = 0
+        self._start, self._bits = 0.0, 0
 
-    def begin(self, code: int, cycle: int) -> None:
+    def begin(self, code: int, cycle: int, lead: float = 0) -> None:
+        """With a `lead`, it began that much sooner; the wire is free at the same time."""
         stop_bits = -1 << self._frame.word_bits
-        self._start, self._bits = cycle, (stop_bits | self._frame.word(code)) << 1
+        self._start, self._bits = cycle - lead, (stop_bits | self._frame.word(code)) << 1
         self.free_at = cycle + self._length
 
     def level(self, cycle: int) -> int:

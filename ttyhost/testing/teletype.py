@@ -22,7 +22,7 @@ from pexpect.socket_pexpect import SocketSpawn
 from pexpect.spawnbase import SpawnBase
 
 from ttyhost import backends
-from ttyhost.backends.base import Wants
+from ttyhost.backends.base import Audience, Wants
 from ttyhost.backends.device.queue import Visit
 from ttyhost.cli.options import given
 from ttyhost.cli.serve import serve
@@ -128,7 +128,9 @@ class _TestHost(Host):
 
     def _make_service(self, plan: LinePlan) -> LineService:
         self._running().observers = [self]
-        config = replace(plan.config, is_test=True, hears_wire=not plan.values.keys() & _ADAPTING)
+        hears_wire = not plan.values.keys() & _ADAPTING
+        audience = Audience(is_test=True, hears_wire=hears_wire, types_at_any_moment=True)
+        config = replace(plan.config, audience=audience)
         return super()._make_service(replace(plan, config=config))
 
 

@@ -112,7 +112,7 @@ class Visit(Backend):
         self, queue: BoardQueue, visitor: Visitor, *, any_key: bool, strategy: str
     ) -> None:
         self._insight = Insight("A real board", (), "Only its wire can be seen.", strategy)
-        self.may_only_play = visitor.is_public and not any_key
+        self.may_only_play = visitor.audience.is_public and not any_key
         self.key = ""  # pressed, and not yet typed at the board
         self.is_watching = False  # whether it is shown what the board prints
         self._queue = queue
@@ -138,7 +138,7 @@ class Visit(Backend):
     def run(self) -> list[Event]:
         text, self._unprinted = self._unprinted[:SLICE], self._unprinted[SLICE:]
         faults, self._faults = self._faults, []
-        if self._visitor.hears_wire:
+        if self._visitor.audience.hears_wire:
             return [*faults, Verbatim(text.encode("latin-1"))]
         return [*faults, *self._parser.read(text)]
 
@@ -193,7 +193,7 @@ class Visit(Backend):
         self._state = _State.SENT_AWAY if notice else _State.UNTOUCHED
         if notice:
             self.key, self.is_watching = "", False
-            if self._visitor.is_test:  # which is told nothing on its paper
+            if self._visitor.audience.is_test:  # which is told nothing on its paper
                 self.note_fault(notice.capitalize())
             self._say(f"{notice}\nPRESS RETURN TO TRY AGAIN.")
         self._wake()
@@ -209,12 +209,12 @@ class Visit(Backend):
         self._start_row()
         if opening:
             self.show(opening, codes)
-        elif not self._visitor.is_test:
+        elif not self._visitor.audience.is_test:
             self.show(NOT_STARTED_OVER)
 
     def show(self, text: str, codes: bytes = b"") -> None:
         """The board sent the text as those `codes`."""
-        if len(self._unprinted) < MOST_UNPRINTED and self._visitor.hears_wire:
+        if len(self._unprinted) < MOST_UNPRINTED and self._visitor.audience.hears_wire:
             self._unprinted += codes.decode("latin-1")
             self._wake()
         elif len(self._unprinted) < MOST_UNPRINTED:
@@ -235,7 +235,7 @@ class Visit(Backend):
         self._visitor.tell(Fault(message, is_logged=True))
 
     def note_misprint(self, message: str) -> None:
-        if not self._visitor.is_public and not self._has_misprinted:
+        if not self._visitor.audience.is_public and not self._has_misprinted:
             self._has_misprinted = True
             self._visitor.tell(Misprint(message))
 
@@ -254,7 +254,7 @@ class Visit(Backend):
         self._queue.join(self)
 
     def _say(self, sentence: str) -> None:
-        if not self._visitor.is_test:
+        if not self._visitor.audience.is_test:
             self._start_row()
             self.show(f"{sentence}\n")
 
