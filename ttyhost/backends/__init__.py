@@ -27,8 +27,12 @@ _BACKENDS: dict[str, type[BackendOptions]] = {
 _OF_ANY_BACKEND = declared(*get_args(BackendOptions))
 del _OF_ANY_BACKEND["trust_adapter"], _OF_ANY_BACKEND["newline"]  # heeded, but a terminal's
 
-# The options that only one backend has. The first four say what to run, and the rest adjust it.
-_SAY_WHAT = {"rom": "4004", "board": "4004", "program": "basic", "device": "device"}
+# The options that only one backend has. These say what to run, and the rest adjust it.
+_SAY_WHAT = {
+    **dict.fromkeys(["rom", "board", "define", "include"], "4004"),
+    "program": "basic",
+    "device": "device",
+}
 _OWNERS = _SAY_WHAT | {
     option: name
     for name, cls in _BACKENDS.items()

@@ -1,5 +1,6 @@
 """The options of each backend. One that a backend does not declare here, it cannot do."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeAlias, get_args
@@ -52,8 +53,45 @@ class NativeOptions(GameOptions):
     no_echo: NoEcho = False
 
 
+def _parse_define(text: str) -> tuple[str, int | bytes]:
+    from ttyhost.mcs4.asm import parse_define  # slow to import, and most runs assemble nothing
+
+    return parse_define(text)
+
+
 @dataclass(frozen=True, kw_only=True)
-class EmulatorOptions:
+class SourceOptions:
+    """How 4004 source is assembled."""
+
+    define: Annotated[
+        tuple[tuple[str, int | bytes], ...],
+        Option(
+            Kind("NAME[=VALUE]", _parse_define),
+            'Define a symbol, as a number or a "string". VALUE defaults to 1. May be repeated.',
+            short="-D",
+            repeats=True,
+        ),
+    ] = ()
+    include: Annotated[
+        tuple[Path, ...],
+        Option(
+            Kind("FOLDER", Path, is_path=True),
+            "Look here too for included files. May be repeated.",
+            short="-I",
+            repeats=True,
+        ),
+    ] = ()
+
+    def __post_init__(self) -> None:
+        symbols = dict(self.define)
+        if repeated := [name for name, value in self.define if symbols[name] != value]:
+            raise UsageError(f"-D gives {repeated[0]} two values; keep one")
+        if absent := [folder for folder in self.include if not os.path.isdir(folder)]:
+            raise UsageError(f"-I {absent[0]}: there is no such folder")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmulatorOptions(SourceOptions):
     board: BoardChoice = USUAL_BOARD
     rom_baud: Annotated[float, Option(BAUD, "The speed of the ROM's serial code.")] = 110
     rom_frame: Annotated[Frame, Option(FRAME, "The frame of its serial code.")] = FIRMWARE_FRAME
@@ -122,7 +160,7 @@ class BoardOptions(GameOptions):
     device_reset: Annotated[
         str,
         Option(
-            one_of(["ctrl-c", "break", "dtr", "none"]),
+            one_of(["ctrl-c", "break", "dtr", "button", "none"]),
             "How to start it over for the next visitor.",
         ),
     ] = "ctrl-c"

@@ -8,11 +8,12 @@ from typing import Annotated, Any
 
 import click
 
+from ttyhost.backends.options import SourceOptions
 from ttyhost.cli.options import Parsed, flags, given, image_output, write_all
 from ttyhost.errors import UsageError
 from ttyhost.files import FIRMWARE_FOLDER
 from ttyhost.keys import BACKSPACE, XON
-from ttyhost.mcs4.asm import SYNTAXES, assemble, parse_byte, parse_define
+from ttyhost.mcs4.asm import SYNTAXES, assemble, parse_byte
 from ttyhost.mcs4.boards import USUAL_BOARD, BoardChoice, board_file, load_board
 from ttyhost.mcs4.disassembler import disassemble
 from ttyhost.mcs4.images import CHIP_SIZES, check_image_name, load_image, save_image
@@ -23,42 +24,6 @@ from ttyhost.outputs import check_outputs, write_whole
 from ttyhost.system import console
 from ttyhost.terminals.profiles import PROFILES
 
-
-def _symbols(
-    _context: object, _option: object, defines: list[tuple[str, int | bytes]]
-) -> dict[str, int | bytes]:
-    symbols = dict(defines)
-    if repeated := [name for name, value in defines if symbols[name] != value]:
-        raise UsageError(f"-D gives {repeated[0]} two values; keep one")
-    return symbols
-
-
-def _folders(_context: object, _option: object, folders: list[Path]) -> list[Path]:
-    if absent := [folder for folder in folders if not os.path.isdir(folder)]:
-        raise UsageError(f"-I {absent[0]}: there is no such folder")
-    return folders
-
-
-define_option = click.option(
-    "-D",
-    "--define",
-    "defines",
-    type=Parsed(Kind("NAME[=VALUE]", parse_define)),
-    metavar="NAME[=VALUE]",
-    multiple=True,
-    callback=_symbols,
-    help='Define a symbol, as a number or a "string". VALUE defaults to 1. May be repeated.',
-)
-include_option = click.option(
-    "-I",
-    "--include",
-    "folders",
-    type=Parsed(FILE),
-    metavar="FOLDER",
-    multiple=True,
-    callback=_folders,
-    help="Look here too for included files. May be repeated.",
-)
 _split_option = click.option(
     "--split",
     type=click.Choice([str(size) for size in CHIP_SIZES]),
@@ -89,11 +54,9 @@ def _save(chips: dict[Path, bytes], *, is_quiet: bool = False) -> None:
             click.echo(f"{path}: {number * len(chip):03X} to {(number + 1) * len(chip) - 1:03X}")
 
 
-@click.command()
+@click.command(params=flags(declared(SourceOptions)))
 @click.argument("source", type=Parsed(FILE))
 @image_output
-@define_option
-@include_option
 @click.option(
     "--fill",
     type=Parsed(Kind("BYTE", parse_byte)),
@@ -113,12 +76,11 @@ def _save(chips: dict[Path, bytes], *, is_quiet: bool = False) -> None:
 def asm(
     source: Path,
     output: Path,
-    defines: dict[str, int | bytes],
-    folders: list[Path],
     fill: int,
     listing: Path | None,
     syntax: str | None,
     split: int,
+    **values: Any,
 ) -> None:
     """Assemble 4004 source into a ROM image.
 
@@ -129,6 +91,8 @@ def asm(
       ttyhost asm blink.asm -o blink.hex -D DELAY=200 --listing blink.lst
     """
     check_image_name(output)
+    options = build(SourceOptions, given(values))
+    defines, folders = dict(options.define), options.include
     assembly = assemble(source, defines, fill=fill, include_folders=folders, syntax=syntax)
     chips = _chips(output, assembly.image, split, fill) if split else {output: assembly.image}
     check_outputs([*chips, listing], assembly.sources)

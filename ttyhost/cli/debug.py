@@ -5,13 +5,11 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ttyhost.backends.options import RomOptions
-from ttyhost.cli.asm import define_option, include_option
 from ttyhost.cli.options import Parsed, flags, given
 from ttyhost.errors import UsageError
 from ttyhost.keys import escaped
@@ -22,14 +20,15 @@ from ttyhost.system import console
 
 LONGEST_COMMAND = 16_384
 
-_WIRING = {name: declared(RomOptions)[name] for name in ("board", "rom_baud", "rom_frame")}
+_WIRING = {
+    name: declared(RomOptions)[name]
+    for name in ("define", "include", "board", "rom_baud", "rom_frame")
+}
 
 
 @click.command(params=flags(_WIRING))
 @click.argument("rom", type=Parsed(FILE), nargs=-1, required=True)
-@define_option
-@include_option
-def debug(defines: dict[str, int | bytes], folders: list[Path], **values: Any) -> None:
+def debug(**values: Any) -> None:
     """Step through a ROM.
 
     Give source, an image, a set of chips' files in order, or `tictactoe` for the game.
@@ -44,8 +43,8 @@ def debug(defines: dict[str, int | bytes], folders: list[Path], **values: Any) -
     emulator = Emulator(
         *options.rom,
         board=options.board,
-        defines=defines,
-        include=folders,
+        defines=dict(options.define),
+        include=options.include,
         baud=options.rom_baud,
         frame=options.rom_frame,
     )
