@@ -150,11 +150,25 @@ def test_the_4004_is_shown_in_step_and_the_terminal_is_given_back():
         assert terminal.child.wait() == 0
 
 
+@pytest.mark.parametrize(
+    ("dialogue", "rows"), [("full", ["X..", "...", "..."]), ("hp41", ["...", "...", "X.."])]
+)
+def test_the_board_is_drawn_the_same_way_up_as_on_the_paper(dialogue, rows):
+    with Terminal(*FAST, "--dialogue", dialogue, "--strategy", "pittman") as terminal:
+        terminal.wait_for("?")
+        terminal.child.send("0\r1\r")
+        terminal.wait_for("O plays 5")
+        cells = [row[38:55].split("│") for row in terminal.screen.display[1:6:2]]
+    marks = ["".join(re.sub("[^X]", ".", cell[2]) for cell in row) for row in cells]
+    assert marks == rows
+
+
 def test_basic_shows_its_line_and_markup_stays_text():
     with Terminal(*FAST, "--backend", "basic") as terminal:
         terminal.wait_for("at the prompt")
         terminal.child.send('10 LET Q=-7\r20 PRINT "[/b][red]:pig:";\r30 INPUT A\rRUN\r')
         terminal.wait_for("│ [/b][red]:pig:?", "30     INPUT A", "Q=-7")
+        assert "a taller screen" not in terminal.text
         terminal.child.send("1\r" + "".join(f"{name}=-32767\r" for name in ascii_uppercase))
         terminal.wait_for("A=-32767 B=-32767", "a taller screen shows more")
 

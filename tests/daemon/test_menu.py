@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import roms
-from tests.support.command import refusal, run
+from tests.support.command import Visitor, refusal, run
 from tests.support.exhibit import ENTRIES, NIGHT, exhibit
 from tests.support.reference import OPENING
 from tests.support.rig import Rig
@@ -27,6 +27,11 @@ def test_each_entry_is_played_and_ctrl_c_leads_back():
     assert re.search(r"I PLAY 5.*I PLAY [2468]", rig.type("2\r1\r9\r"), re.DOTALL)
     assert rig.type("\x033\r50\r").endswith("ER.\nYOUR GUESS? ")
     assert rig.type("\x03") == "\n" + MENU
+
+
+@pytest.mark.parametrize("answer", ["01", "1.", " 1 "])
+def test_a_choice_may_have_a_zero_a_period_or_blanks(answer):
+    assert exhibit().type(f"{answer}\r") == f"{MENU}{answer}\n{OPENING}"
 
 
 @pytest.mark.parametrize("answer", ["0", "5", "X", "1 2", "-1"])
@@ -120,6 +125,21 @@ def test_check_reads_each_entrys_files_and_play_shows_the_menu(tmp_path):
     played = run("play", "--config", settings, "--cps", 0, keys=b"1\r1\r")
     assert played.stdout == (menu + b"1\r\n42\r\n\r\n") * 2 + menu
     assert run("play", "--menu", 'title="HELLO"', "--cps", 0).stdout == menu[7:]
+
+
+def test_a_reload_takes_up_a_choices_changed_file(serve, tmp_path):
+    (program := tmp_path / "a.bas").write_text('10 PRINT "OLD"\n20 INPUT A')
+    (settings := tmp_path / "a.toml").write_text(
+        '[[line]]\npty = "hall"\ncps = 0\nmenu = [{ title = "HELLO", program = "a.bas" }]'
+    )
+    serve("--config", settings)
+    assert b"unchanged" in run("reload").stdout
+    program.write_text('10 PRINT "NEW"\n20 INPUT A')
+    assert run("reload").returncode == 0
+    with Visitor(tmp_path / "hall") as visitor:
+        visitor.until("WHICH? ")
+        visitor.send("1\r")
+        assert visitor.until("? ") == "1\nNEW\n? "
 
 
 JUNK = [

@@ -17,6 +17,7 @@ import pytest
 
 from tests.support.command import Visitor, program, refusal, run, wait_until
 from tests.support.exhibit import ENTRIES, NIGHT, exhibit
+from tests.support.reference import games
 from tests.support.rig import Rig
 from ttyhost import stats
 from ttyhost.daemon import stats as keeping
@@ -75,6 +76,20 @@ def test_each_choice_has_its_own_players_games_and_rows(path):
         total(2, first, x=1, choice=ENTRIES[0]["title"]),
         total(1, second, choice="TINY BASIC"),
     ]
+
+
+def test_each_result_is_reported_in_its_own_column(serve, path):
+    daemon = serve("--listen", 0, "--cps", 0, "--stats", path)
+    for result, times in ("X", 1), ("O", 2), ("draw", 3):
+        game = next(each for each in games() if (each["first"], each["result"]) == ("X", result))
+        for _ in range(times):
+            with Visitor(daemon.addresses[0]) as visitor:
+                visitor.until()
+                visitor.play(*game["x"])
+    daemon.process.terminate()
+    daemon.process.wait()
+    [row] = csv.DictReader(io.StringIO(report(path, "--csv")))
+    assert [row[name] for name in ("games", "X won", "O won", "drawn")] == ["6", "1", "2", "3"]
 
 
 def test_it_outlasts_a_kill_holds_no_address_and_is_read_while_the_daemon_runs(serve, path):

@@ -42,6 +42,17 @@ def test_a_recording_replays(tmp_path, options, keys):
     assert run_script(script, with_options_of(script, {})).result == "match"
 
 
+def test_a_recording_has_one_line_for_each_entry(tmp_path):
+    path = tmp_path / "a.tty"
+    run("play", "--cps", 0, "--record", path, "--backend", "basic", keys=b"PRINT 6*7\rPRINT 1\r")
+    assert path.read_text().splitlines() == [
+        "# options: --backend basic",
+        "< :\\",
+        *["> PRINT 6*7", "< 42", "< :\\"],
+        *["> PRINT 1", "< 1", "< :\\"],
+    ]
+
+
 def test_a_recorded_path_starts_from_the_scripts_folder(tmp_path):
     (tmp_path / "my tests").mkdir()
     (tmp_path / "a b.bas").write_text("10 PRINT 42\n20 END\n")

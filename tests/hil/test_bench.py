@@ -93,6 +93,29 @@ def test_callers_share_the_count(bench, serve, tmp_path):
     assert labels.count("median") == 2
 
 
+def test_an_echo_crosses_the_wire_twice_and_a_reply_follows_its_key(bench, tmp_path):
+    (script := tmp_path / "ping.txt").write_text("> A\n< OK\\n\n")
+    answer = b"\r\nOK\r\n"
+    with echoing(lambda _, code: code.replace(b"\r", answer)) as path:
+        _, found = bench(path, "--script", script, "--count", 1, "--baud", 9600, "--timeout", 0.5)
+    assert found["character_time_ms"] > 1
+    for kind, characters in ("echo", 2), ("reply", 1 + len(answer)):
+        on_the_wire = found[kind]["median_ms"] - found[kind]["excess_ms"]
+        assert on_the_wire == pytest.approx(characters * found["character_time_ms"], abs=0.001)
+
+
+def test_a_device_that_has_become_far_slower_fails_the_comparison(bench, tmp_path):
+    (stored := tmp_path / "old.json").write_text(results([1] * 10).json())
+
+    def slow_until_the_burst(number, code):
+        time.sleep(0.04 if number <= 20 else 0)
+        return code
+
+    with echoing(slow_until_the_burst) as path:
+        text, _ = bench(path, "--echo", "--count", 10, "--against", stored, status=1)
+    assert "SLOWER: 10 round trips" in text
+
+
 def test_a_wrong_reply_fails(bench, serve):
     [address] = serve("--listen", 0, "--cps", 0, "--strategy", "perfect").addresses
     assert "Mismatch" in bench(address, status=1)[0]
@@ -147,6 +170,8 @@ def test_the_excess_is_over_the_wires_time():
         ("FTDI", None, range(17), True),
         ("FTDI", "1\n", [16] * 9, False),
         ("FTDI", None, [16] * 7 + [40] * 3, True),  # on a busy machine
+        ("FTDI", None, [12.5], True),
+        ("FTDI", None, [11.5], False),
         ("FTDI", None, [2], False),
         ("FTDI", None, [100], False),
         (None, None, [16], False),
@@ -164,6 +189,12 @@ def test_an_ftdis_timer_is_named(monkeypatch, tmp_path, chip, timer, ms, is_blam
 @pytest.mark.parametrize("ms", [[0], [5], [5, 5], [0, 1e6], [100.01, 100.02, 100.5]], ids=str)
 def test_the_histogram_holds_every_sample(ms):
     assert sum(int(row.split()[-1]) for row in histogram(ms) if "#" in row) == len(ms)
+
+
+def test_the_histograms_bars_start_in_one_column():
+    rows = list(histogram([1, 3, 11]))  # only the last edge has two figures before its point
+    assert len(rows) > 1
+    assert len({row.index("|") for row in rows}) == 1
 
 
 @pytest.mark.parametrize("humps", [[5], [5, 20], range(1, 17)], ids=str)

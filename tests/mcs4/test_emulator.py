@@ -111,6 +111,14 @@ def test_coverage_sums_machines_and_threads_through_macros():
     assert coverage.report().endswith("6 of 20 lines and 2 of 8 branches were covered.\n")
 
 
+def test_a_macro_call_counts_as_often_as_its_busiest_line(build):
+    build("wait macro\n fim p0,0D0H\n isz r0,$\n nop\n endm\ngo: wait\n bbl 0\n")
+    with Coverage() as coverage:
+        Emulator("a.asm").call("go")
+    counts = [row for row in coverage.lcov().splitlines() if row.startswith("DA:")]
+    assert counts == ["DA:2,1", "DA:3,3", "DA:4,1", "DA:6,3", "DA:7,1"]
+
+
 def test_coverage_names_an_includes_lines_and_tells_a_repeated_miss_once(build):
     Path("b.inc").write_text(" rept 2\n jcn z,$+3\n iac\n endm\n")
     build('go:\n include "b.inc"\n bbl 0\n')
