@@ -258,18 +258,20 @@ def prepare(options: FirmwareOptions | RomOptions, probe: Probe | None = None) -
 
 
 def _load(options: FirmwareOptions | RomOptions) -> tuple[Board, Rom]:
-    board, baud = load_board(options.board), options.rom_baud
+    board, baud, defines = load_board(options.board), options.rom_baud, dict(options.define)
     if isinstance(options, RomOptions):
         check_wire(board, baud, options.rom_frame)
-        return board, Rom(*load_rom(*options.rom))
+        return board, Rom(*load_rom(*options.rom, defines=defines, folders=options.include))
     _check_firmware(options)
-    return board, _firmware(board, baud, options.dialogue == "squeezed", options.no_echo)
+    squeezed = options.dialogue == "squeezed"
+    # XON and the form feed only mark the prompts and boards. The terminal decides what is sent.
+    flags = {"SQUEEZED": squeezed, "NO_ECHO": options.no_echo, "XON": True, "FORM_FEED": True}
+    given = {name.upper(): value for name, value in defines.items()}
+    return board, _firmware(board, baud, **flags | given)
 
 
 @lru_cache(maxsize=64)
-def _firmware(board: Board, baud: float, squeezed: bool, no_echo: bool) -> Rom:
-    # XON and the form feed only mark the prompts and boards. The terminal decides what is sent.
-    flags = {"SQUEEZED": squeezed, "NO_ECHO": no_echo, "XON": True, "FORM_FEED": True}
+def _firmware(board: Board, baud: float, **flags: int | bytes) -> Rom:
     return Rom(*build_firmware(board, baud, "rom_baud", **flags))
 
 

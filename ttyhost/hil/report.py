@@ -283,7 +283,8 @@ class Report(Listener):
         properties = ElementTree.SubElement(suite, "properties")
         figures = {"games": self.games, "possible_games": self.possible_games}
         for name, figure in (figures | (self.margins._asdict() if self.margins else {})).items():
-            ElementTree.SubElement(properties, "property", name=name, value=json.dumps(figure))
+            value = figure if isinstance(figure, str) else json.dumps(figure)
+            ElementTree.SubElement(properties, "property", name=name, value=value)
 
         def add(name: str, seconds: float = 0) -> ElementTree.Element:
             names = {"classname": "ttyhost.verify", "name": escaped(name), "time": f"{seconds:.3f}"}
