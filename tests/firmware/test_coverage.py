@@ -42,4 +42,4 @@ def test_every_line_and_branch():
             wire.spaces = [[wire.cpu.cycles + at * wire.bit_time for at in pair] for pair in spaces]
             assert received(wire) == code
     report = coverage.report()
-    assert re.search(r"\n(\d+) of \1 lines and (\d+) of \2 branches", report), report
+    assert re.match(r"(\d+) of \1 lines and (\d+) of \2 branches", report), report
