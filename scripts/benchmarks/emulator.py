@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -35,6 +36,20 @@ def measure() -> Iterator[Row]:
             ours = _reply_speed(daemon.addresses[0], 100)
         yield Row("4004, a whole reply", ours, (">=", 1000))
         yield Row("4004, a whole reply, against MAME", ours, (">=", 20), "MAME", _on_mame())
+        yield from _watched_tours()
+
+
+def _watched_tours() -> Iterator[Row]:
+    def seconds(*options: str) -> float:
+        start = time.perf_counter()
+        command = [sys.executable, "-m", "ttyhost", "verify", "--backend=4004", *options]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return time.perf_counter() - start
+
+    repeats = [(seconds(), seconds("--coverage", os.devnull), seconds("--margins")) for _ in "abc"]
+    plain, covered, margins = (Figure.of(column, "s") for column in zip(*repeats, strict=True))
+    yield Row("The game's tour, with --coverage", covered, ("<=", 2), "the plain run", plain)
+    yield Row("The game's tour, with --margins", margins, ("<=", 10), "the plain run", plain)
 
 
 def _ordinary_code() -> Figure:

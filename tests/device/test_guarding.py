@@ -56,7 +56,7 @@ def test_no_keys_stop_or_change_the_program(serve, basic, listing, reset):
             finish_game(visitor)
     daemon.process.terminate()
     daemon.process.wait()
-    original = Rig(program=listing, type=("",))
+    original = Rig(program=listing, type=("",), terminal="tvt", columns=72)
     original.send("LIST\r")
     program = original.paper().partition("LIST\n")[2].removesuffix(":")
     assert len(program) > 2000

@@ -274,14 +274,15 @@ def test_a_port_that_is_unplugged_at_a_reload_is_served_when_it_returns(
 
 
 def test_a_reload_that_is_stuck_and_given_up_holds_up_no_other(serve, settings, tmp_path):
-    daemon = serve("--config", settings("listen = 0"))
+    serve("--config", settings("listen = 0"))
     os.mkfifo(tmp_path / "a.bas")
     settings('listen = 0\nprogram = "a.bas"')
     with subprocess.Popen([TTYHOST, "reload"]) as stuck:
-        daemon.await_log("waiting for something to write")
+        writer = open(tmp_path / "a.bas", "wb")  # noqa: SIM115 - it opens once the daemon reads
         stuck.kill()
-    settings("listen = 0")
-    assert reload() == "tcp1: unchanged\n"
+    with writer:
+        settings("listen = 0")
+        assert reload() == "tcp1: unchanged\n"
 
 
 def test_a_request_when_no_descriptors_are_left_costs_one_line_of_log(serve, runtime_folder):

@@ -2,12 +2,12 @@
 
 import importlib
 import random
-import shutil
 import sys
 
 import pytest
 
-from tests.firmware.bench import build
+from tests.support.command import program
+from tests.support.firmware import build
 from tests.support.records import shared
 from tests.support.reference import PROMPT, games, paper_of
 from ttyhost.frames import Frame
@@ -20,7 +20,6 @@ from ttyhost.mcs4.uart import MARK, Decoder, Encoder
 
 pytestmark = [
     pytest.mark.skipif(sys.platform == "win32", reason="the simulator is not built on Windows"),
-    pytest.mark.skipif(not shutil.which("cc"), reason="the simulator needs a C compiler, cc"),
 ]
 
 RAMS = [(bank, chip) for bank in range(4) for chip in range(2)]
@@ -30,6 +29,7 @@ RUNS, CYCLES = 16, 150  # for each seed: the programs, with RESET between, and h
 
 @pytest.fixture
 def simulator(monkeypatch):
+    program("cc")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.syspath_prepend(shared("mcs4/transistors"))
     return importlib.import_module("chips")
@@ -150,7 +150,7 @@ def step_both(cpu, board):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(5))
 def test_both_paths_keep_step_with_the_transistors(simulator, seed):
     chance = random.Random(seed)
     generator = Generator(chance)
@@ -213,7 +213,6 @@ class Teletype:
         self.keyboard.begin(ord(key), self.now)
 
 
-@pytest.mark.long
 @pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_the_firmware_plays_a_game_on_the_transistors(simulator):
