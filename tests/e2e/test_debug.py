@@ -68,8 +68,10 @@ def test_a_watch_the_registers_and_the_ram(debug):
 
 def test_a_call_that_the_stack_has_lost_is_marked(debug):
     source = "".join(f" jms l{n}\nl{n}:" for n in range(4)) + " jun $\n"
-    calls = debug("break l3", "c", "bt", source=source)[-4:]
-    assert ["lost" in row for row in calls] == [False, False, False, True]
+    *_, fourth, third, second, first, lost = debug("break l3", "c", "bt", source=source)
+    assert fourth.endswith("jms l3  <- a fourth nested call: the stack holds three")
+    assert "<-" not in third + second + first
+    assert "lost to the fourth nested call, at 006 (l2)" in lost
 
 
 def test_a_warning_stops_a_run_where_the_mistake_is(debug):
@@ -81,9 +83,10 @@ def test_a_warning_stops_a_run_where_the_mistake_is(debug):
 
 def test_it_stops_before_a_bad_return_with_the_calls_still_open(debug):
     source = "".join(f"l{n}: jms l{n + 1}\n bbl 0\n" for n in range(4)) + "l4: bbl 0\n"
-    assert debug("step 99", "bt", source=source)[-2:] == [
+    assert debug("step 99", "bt", source=source)[-3:] == [
         "005 (l1+2)  a.asm:4: bbl 0",
         "called from 000 (l0)  a.asm:1: l0: jms l1",
+        "  ^ its return was lost to the fourth nested call, at 009 (l3)  a.asm:7: l3: jms l4",
     ]
 
 
@@ -149,3 +152,55 @@ def test_on_a_terminal_ctrl_c_stops_a_run_and_enter_repeats_a_step(tmp_path):
         terminal.sendline("quit")
         terminal.expect(pexpect.EOF)
         assert terminal.wait() == 0
+
+
+def test_watch_takes_a_symbol_and_set_a_pair(debug):
+    source = "total equ 12H\n" + SOURCE
+    shown = debug("watch Total", "c", "set p7 4b", "registers", source=source)
+    assert shown[2] == "RAM 12 has changed from 0 to 7."
+    assert shown[-1].endswith("r14=4  r15=B")
+    debug("watch inner", "watch nothing", "set p8 1", "set p1 100", errors=4)
+
+
+@pytest.fixture
+def nim(tmp_path):
+    def nim(*arguments, old="", new="", commands=""):
+        source = (ROOT / "docs/examples/nim.asm").read_text()
+        assert old in source
+        (tmp_path / "nim.asm").write_text(source.replace(old, new))
+        (script := tmp_path / "t.tty").write_text((ROOT / "docs/examples/test_nim.tty").read_text())
+        done = run("debug", "--script", script, *arguments, keys=commands.encode())
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode()
+
+    return nim
+
+
+def test_a_script_that_matches_is_typed_to_its_end(nim):
+    shown = nim()
+    assert "YOU WIN" in shown
+    assert "t.tty matches." in shown
+
+
+def test_a_script_stops_within_the_call_that_prints_the_wrong_character(nim):
+    shown = nim(old='"I TAKE "', new='"I TOOK "', commands="bt\nreset\nc\n")
+    report = "line 6: the ROM has printed something else.\n  expected: I TAKE 3\n  printed:  I TO\n"
+    assert shown.count("\nI TO\n") == shown.count(report) == 2
+    assert "jms putc" in shown
+    assert "(answer+" in shown
+
+
+def test_the_command_lines_symbols_go_over_a_scripts(nim):
+    assert "line 3: " in nim("-D", "STONES=12")
+
+
+def test_a_script_stops_where_the_rom_is_stuck(nim):
+    shown = nim(old="answer: jms think", new="answer: jun answer")
+    assert "line 6: the ROM has stopped short." in shown
+    assert "jun answer" in shown.splitlines()[-1]
+
+
+def test_a_script_for_another_backend_needs_a_rom(tmp_path):
+    (script := tmp_path / "t.tty").write_text("# options: --backend native\n< HELLO\n")
+    assert b"name a ROM" in run("debug", "--script", script).stderr
+    assert b"expected: HELLO" in run("debug", "tictactoe", "--script", script).stdout

@@ -1,9 +1,8 @@
 """A script's `# options:`, read and written, and what `play` and pytest do with scripts."""
 
-import asyncio
 import os
+import re
 import shlex
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,23 +13,19 @@ import click
 
 from ttyhost import backends
 from ttyhost.backends.base import Audience
-from ttyhost.backends.options import NativeOptions
+from ttyhost.backends.options import NativeOptions, SourceOptions
 from ttyhost.cli.options import flags, given
 from ttyhost.config.planning import LinePlan, SessionConfig
 from ttyhost.config.settings import OPTIONS
 from ttyhost.errors import TtyhostError, UsageError
-from ttyhost.farend.seat import Seating
 from ttyhost.hil.emulation import EMULATED
 from ttyhost.hil.recorder import Recorded, Recorder
-from ttyhost.hil.replay import Replay
-from ttyhost.hil.report import Report
-from ttyhost.hil.script import Script, read_script
-from ttyhost.hil.sitting import TIMEOUT, run_script, sit_at
-from ttyhost.options import DEVICE, Option, Values, declared, flag
+from ttyhost.hil.script import Script
+from ttyhost.options import Option, Values, declared, flag
 from ttyhost.outputs import check_outputs, write_whole
 from ttyhost.terminals.wiring import TerminalOptions
 
-_INPUTS = ("rom", "board", "program")  # any other path might be written to
+_INPUTS = ("rom", "board", "include", "program")  # any other path might be written to
 _HARMLESS = {
     name: option
     for name, option in (EMULATED | declared(TerminalOptions)).items()
@@ -43,6 +38,7 @@ def with_options_of(script: Script, values: Values) -> dict[str, Any]:
     """`values` win. If they choose another backend, the options of the script's are left out.
 
     A board is no other backend: it runs the script's ROM, at that ROM's speed.
+    -D and -I add to the script's, and an image needs neither.
     """
     own: dict[str, Any] = {}
     for number, text in script.options.items():
@@ -53,7 +49,21 @@ def with_options_of(script: Script, values: Values) -> dict[str, Any]:
     if backends.chosen_by(values) not in (None, "device", backends.chosen_by(own)):
         theirs = EMULATED.keys() - declared(NativeOptions)
         own = {name: value for name, value in own.items() if name not in theirs}
-    return own | dict(values)
+    if any(map(_is_image, values.get("rom", ()))):
+        own = {name: own[name] for name in own if name not in declared(SourceOptions)}
+    both = own | dict(values)
+    if "define" in own and "define" in values:
+        named = dict(values["define"])
+        both["define"] = (*(d for d in own["define"] if d[0] not in named), *values["define"])
+    if "include" in own and "include" in values:
+        both["include"] = values["include"] + own["include"]
+    return both
+
+
+def _is_image(rom: Path) -> bool:
+    from ttyhost.mcs4.loading import is_source  # the assembler is slow to import
+
+    return not is_source(rom)
 
 
 def _read_options(text: str, folder: Path) -> dict[str, Any]:
@@ -66,7 +76,7 @@ def _read_options(text: str, folder: Path) -> dict[str, Any]:
     def placed(value: object) -> object:
         if not isinstance(value, Path):
             return value
-        if (path := folder / value).exists() and not path.is_file():
+        if (path := folder / value).exists() and not (path.is_file() or path.is_dir()):
             raise UsageError(f"{path} is not an ordinary file")
         return path
 
@@ -95,11 +105,20 @@ def _written_options(values: Values, folder: Path) -> str:
                 continue
             for each in value if OPTIONS[name].repeats else [value]:
                 words.append(flag(_BOARD_LINE.get(name, name)))
-                if isinstance(each, Path) and each.is_file():
+                if isinstance(each, Path) and each.exists():
                     words.append(Path(os.path.relpath(each.resolve(), folder.resolve())).as_posix())
+                elif name == "define":
+                    words.append(_written_define(*each))
                 elif each is not True:
                     words.append(str(each).removesuffix(".0" * isinstance(each, float)))
     return shlex.join(words)
+
+
+def _written_define(name: str, value: int | bytes) -> str:
+    if isinstance(value, int):
+        return f"{name}={value}"
+    text = re.sub(rb'[^ -~]|["\\]', lambda code: b"\\x%02X" % ord(code[0]), value)
+    return f'{name}="{text.decode()}"'
 
 
 @contextmanager
@@ -125,15 +144,3 @@ def recording(
             write_whole(path, "".join(f"{line}\n" for line in lines).encode())
     if not recorder.lines:
         raise TtyhostError(f"nothing was printed or typed, so {path} was not written")
-
-
-def run_as_test(path: Path, extra: Sequence[str], device: str | None) -> Report:
-    """`extra` are more options of `serve`."""
-    script = read_script(path)
-    values = with_options_of(script, _parse(extra, OPTIONS))
-    if not device:
-        return run_script(script, values)
-    report, port = Report(device, time.perf_counter, script=script.name), str(DEVICE.parse(device))
-    seating = Seating.at(port, {"device_reset": "ctrl-c", **values}, TIMEOUT)
-    asyncio.run(sit_at(port, seating, Replay(script), report, warn=report.warnings.append))
-    return report

@@ -1,33 +1,29 @@
 """The debugger's commands, over an `Emulator`. Text goes in and comes out; it does no I/O."""
 
 import re
-from collections import deque
 from collections.abc import Callable, Iterable
+from typing import Protocol
 
 from ttyhost.errors import UsageError, quoted
 from ttyhost.keys import escaped, keys_to_type, without_parity
-from ttyhost.mcs4.cpu import Cpu
 from ttyhost.mcs4.disassembler import format_instruction
 from ttyhost.mcs4.emulator import Emulator
 from ttyhost.mcs4.idleness import Activity
 from ttyhost.mcs4.opcodes import ROM_SIZE, decode
 from ttyhost.mcs4.uart import NEVER
 
-STEPS = 500  # to a slice
 LISTED = 10  # instructions
-MOST_KEYS = 4096
-STACK_DEPTH = 3
 
 HELP = """\
 break PLACE     Stop at a label, LABEL+N, FILE:LINE or a hex address. Alone, it lists them.
-watch ADDRESS   Stop when the RAM character at this hex address changes.
+watch ADDRESS   Stop when the RAM character at this symbol or hex address changes.
 delete [PLACE]  Forget that breakpoint, or every breakpoint and watch.
 continue        Run until something stops it. Ctrl-C does.
 step [N]        Do one instruction, or N.
 next [N]        The same, but take a whole subroutine as one.
 finish          Run until this subroutine has returned.
 list [PLACE]    Show the code here, or there.
-set NAME VALUE  Change r0 to r15, acc, carry, src or the RAM at an address, in hex; or pc.
+set NAME VALUE  Change r0 to r15, p0 to p7, acc, carry, src or a RAM character, in hex; or pc.
 registers       Show the processor.
 ram             Show the RAM.
 backtrace       Show the calls that have not returned.
@@ -37,21 +33,33 @@ quit
 A command's first letters will do."""
 
 
+class Follower(Protocol):
+    """Reads what the ROM prints, and may type at it."""
+
+    def restart(self) -> None:
+        """RESET has been pressed."""
+
+    def follow(self, codes: bytes, *, is_parked: bool) -> str:
+        """A slice has sent these. Returns why the run should stop, if it should."""
+
+
 class Debugger:
     """All that it and the ROM have to say goes to `write`."""
 
-    def __init__(self, emulator: Emulator, write: Callable[[str], None]) -> None:
+    def __init__(
+        self, emulator: Emulator, write: Callable[[str], None], follower: Follower | None = None
+    ) -> None:
         self.has_quit = False
         self.is_interrupted = False  # a signal handler may set it
         self._emulator = emulator
         self._machine = emulator.machine
-        self._machine.heeds_glances = True
+        self._machine.heeds_glances = not follower  # as in a test
         self._cpu = self._machine.cpu
         self._source = emulator.source
         self._image = self._cpu.rom
         self._breaks: set[int] = set()
         self._watches: dict[int, int] = {}  # the last value of each RAM address
-        self._keys: deque[int] = deque()
+        self._follower = follower
         self._write = write
         self._is_in_mid_row = self._has_warned = False
         # In order of preference, for a command that is given by its first letters.
@@ -69,7 +77,7 @@ class Debugger:
             "ram": self._ram,
             "backtrace": self._backtrace,
             "bt": self._backtrace,
-            "type": self._type,
+            "type": lambda text: emulator.type(keys_to_type(text)),
             "reset": self._reset,
             "help": lambda _: self._say(HELP),
             "quit": self._quit,
@@ -99,8 +107,11 @@ class Debugger:
 
     def _watch(self, text: str) -> None:
         ram = self._cpu.ram
-        if (address := _hex(text)) is None or address >= len(ram):
-            raise UsageError(f"`watch` takes a RAM address in hex, from 0 to {len(ram) - 1:X}")
+        if (address := self._ram_address(text)) is None:
+            raise UsageError(
+                f"`watch` takes a RAM address from 0 to {len(ram) - 1:X}, in hex or as a symbol, "
+                f"and {quoted(text)} is not one"
+            )
         self._watches[address] = ram[address]
         self._say(f"Watching RAM {address:02X}, which holds {ram[address]:X}.")
 
@@ -132,29 +143,26 @@ class Debugger:
         machine, emulator = self._machine, self._emulator
         reason: str | None = None
 
-        def run_slice(cpu: Cpu, blocks: int, until: int) -> None:
+        def go_on() -> bool:
             nonlocal reason
-            mistakes = len(cpu.diagnostics)
-            for _ in range(STEPS):
-                emulator.advance(NEVER if emulator.depth > depth else 0, self._breaks)
-                reason = self._reason_to_stop(depth)
-                if len(cpu.diagnostics) > mistakes or reason is not None:
-                    return
+            mistakes = len(self._cpu.diagnostics)
+            emulator.advance(NEVER if emulator.depth > depth else 0, self._breaks)
+            reason = self._reason_to_stop(depth)
+            return reason is None and len(self._cpu.diagnostics) == mistakes
 
-        machine.runner = run_slice
         while True:
-            if self._keys and (machine.listening or machine.glancing):
-                machine.send(self._keys.popleft())
-            machine.run_slice(NEVER)
+            codes = emulator.run_slice(go_on)
             is_parked = machine.activity in (Activity.REPEATING, Activity.COUNTING)
-            self._show_output(is_parked)
+            self._show_output(codes, is_parked)
+            if self._follower and (news := self._follower.follow(codes, is_parked=is_parked)):
+                return f"{reason}\n{news}" if reason else news
             if self._has_warned or reason is not None:
                 return reason or ""
             if self.is_interrupted:
                 return "Interrupted."
             if is_parked and not machine.listening:
                 return "It is in a loop that it can never leave."
-            if is_parked and not self._keys:
+            if is_parked and not emulator.has_keys:
                 return "It is waiting for a key. Give `type TEXT`, and then `continue`."
 
     def _reason_to_stop(self, depth: int) -> str | None:
@@ -190,14 +198,17 @@ class Debugger:
         emulator = self._emulator
         name, _, given = " ".join(text.lower().replace("=", " ").split()).rpartition(" ")
         value = self._addresses(given)[0] if name == "pc" else _hex(given)
-        address = _hex(name.removeprefix("ram "))
+        address = self._ram_address(name.removeprefix("ram "))
         if value is not None and name in ("pc", "acc", "carry", "src"):
             setattr(emulator, name, value)
+        elif value is not None and value < 256 and re.fullmatch("p[0-7]", name):
+            first = 2 * int(name[1])
+            emulator.registers[first : first + 2] = divmod(value, 16)
         elif value is None or value > 15:
-            raise UsageError("`set` takes a name and a hex digit, as in `set r3 A`")
+            raise UsageError("`set` takes a name and hex, as in `set r3 A` or `set p1 4B`")
         elif re.fullmatch("r(1[0-5]|[0-9])", name):
             emulator.registers[int(name[1:])] = value
-        elif address is not None and address < len(emulator.ram):
+        elif address is not None:
             emulator.ram[address] = value
             if address in self._watches:
                 self._watches[address] = value
@@ -224,24 +235,30 @@ class Debugger:
 
     def _backtrace(self, _: str) -> None:
         self.show_place()
-        for depth, address in enumerate(reversed(self._emulator.calls), 1):
-            lost = "  <- lost: the stack is three deep" if depth > STACK_DEPTH else ""
-            self._say(f"called from {self._describe(address)}{lost}")
-
-    def _type(self, text: str) -> None:
-        keys = keys_to_type(text)
-        if max(keys, default="") > "\xff" or len(keys) + len(self._keys) > MOST_KEYS:
-            raise UsageError(f"`type` takes ASCII, and holds at most {MOST_KEYS:,} keys")
-        self._keys.extend(map(ord, keys))
+        for call in reversed(self._emulator.calls):
+            row = f"called from {self._describe(call.address)}"
+            if call.overwrote:
+                row += "  <- a fourth nested call: the stack holds three"
+            if call.lost_to is not None:
+                culprit = self._describe(call.lost_to)
+                row += f"\n  ^ its return was lost to the fourth nested call, at {culprit}"
+            self._say(row)
 
     def _reset(self, _: str) -> None:
         self._emulator.reset()
-        self._keys.clear()
+        if self._follower:
+            self._follower.restart()
         self._watches = dict.fromkeys(self._watches, 0)
         self.show_place()
 
     def _quit(self, _: str) -> None:
         self.has_quit = True
+
+    def _ram_address(self, text: str) -> int | None:
+        """The label of an instruction is an address in ROM, whatever its value."""
+        is_code = self._source.labels.get(text.lower()) in self._source.origins
+        address = _hex(text) if is_code else self._emulator.symbols.get(text, _hex(text))
+        return address if address in range(len(self._cpu.ram)) else None
 
     def _addresses(self, place: str) -> list[int]:
         """A source line that is repeated, or that calls a macro, has several."""
@@ -266,9 +283,9 @@ class Debugger:
             text = format_instruction(decode(rom, address))
         return escaped(f"{self._source.describe(address)}  {text}")
 
-    def _show_output(self, is_parked: bool) -> None:
+    def _show_output(self, codes: bytes, is_parked: bool) -> None:
         """Show what the ROM has sent, made safe for a screen, and any new warning."""
-        rows = re.sub("[\r\0\x7f\x11]", "", without_parity(self._machine.take_output())).split("\n")
+        rows = re.sub("[\r\0\x7f\x11]", "", without_parity(codes)).split("\n")
         if text := "\n".join(map(escaped, rows)):
             self._write(text)
             self._is_in_mid_row = not text.endswith("\n")

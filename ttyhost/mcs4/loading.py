@@ -26,10 +26,14 @@ class LoadedRom(NamedTuple):
     source_map: SourceMap
 
 
+def is_source(path: Path) -> bool:
+    return path.suffix.lower() in SOURCE_SUFFIXES
+
+
 def load_rom(
     *paths: Path, defines: Mapping[str, int | bytes] | None = None, folders: Sequence[Path] = ()
 ) -> LoadedRom:
-    if len(paths) != 1 or paths[0].suffix.lower() not in SOURCE_SUFFIXES:
+    if len(paths) != 1 or not is_source(paths[0]):
         if defines or folders:
             raise UsageError(f"{paths[0]} is an image, and -D and -I are for source")
         return LoadedRom(load_image(*paths), SourceMap())
