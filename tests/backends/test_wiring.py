@@ -133,3 +133,22 @@ def test_in_real_time_one_look_between_characters_gets_a_key(run_rom):
     program = f"dot:{roms.say('.')} jcn t,dot\n jms got\n jms put\n jun dot\n"
     rig = run_rom(program, real_time=True)
     assert rig.type("hello", 1).replace(".", "") == "hello"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("ld r2\n        stc", "ld r2\n clc", "the stop bit is missing"),
+        ("put1: ", "put1: nop\n", "at 9,050 baud, with bits 6.1% too long"),
+    ],
+)
+def test_a_faulty_sender_is_told_its_fault(run_rom, caplog, old, new, cause):
+    run_rom(HELLO, lambda source: source.replace(old, new)).read()
+    assert cause in caplog.messages[0]
+
+
+def test_an_endless_loop_is_logged_once_and_not_by_the_routine_that_it_calls(run_rom, caplog):
+    caplog.set_level("INFO", "ttyhost.daemon.observers")
+    run_rom(" jun stuck\nrest: isz r4,rest\n bbl 0\nstuck: jms rest\n jun stuck\n").type("ab")
+    [message] = caplog.messages
+    assert re.search(r"endless loop at 00E \(stuck\), .*rom.asm:10$", message)

@@ -52,6 +52,28 @@ def test_a_rom_that_misprints_fails_its_script(folder, old, new, remedy):
     assert (report.result, remedy in report.text()) == ("mismatch", True)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("think:  ld r8", "think: jun think", r"endless loop at \w+ \(think\), nim.asm:\d+\.$"),
+        ("answer: jms think", "answer: jun key", r"waits for a key at \w+ \(getc\)"),
+        ("ldm 16 - 11", "ldm 16 - 9", "the stop bit is missing"),
+        ("jms digit", "fim p1, 0", "32 was sent and 00 received"),
+        ("jms digit", "fim p1, 32", "32 0D was sent and 20"),
+    ],
+)
+def test_a_failure_names_the_roms_own_bug(folder, old, new, cause):
+    change(folder / "nim.asm", old, new)
+    summary = result_of(NIM).failure.summary
+    assert re.search(cause, summary)
+    assert "cable" not in summary
+
+
+def test_the_tour_names_an_endless_loop(folder):
+    (folder / "a.asm").write_text(roms.RAISE + "stuck: jun stuck\n")
+    assert b"(stuck), a.asm:7" in run("verify", "--rom", "a.asm", *ON_SBC).stdout
+
+
 def test_a_script_that_does_not_say_how_its_replies_end_still_passes():
     assert OLD_NIM != NIM
     assert result_of(OLD_NIM).result == "match"

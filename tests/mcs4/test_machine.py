@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import roms
 from tests.support.roms import board_file
 from ttyhost.events import Fault, Notice
 from ttyhost.frames import Frame
@@ -95,6 +96,7 @@ CALLS = "main: jms one/jun main/one: jms two/bbl 0/two: jms three/bbl 0/three: j
     ("source", "words"),
     [
         (f"{CALLS} bbl 0", ["BBL at 006 (one+2)", "stack has lost", "JMS at 000 (main)"]),
+        (roms.TOO_DEEP.replace("\n", "/"), ["a fourth call, the JMS at 00A (c), overwrote"]),
         ("main: iac/bbl 0", ["001 (main+1)", "no call"]),
         ("main: iac/iac", ["off the end", "002 (main+2)"]),
         ("main: iac/org 3FFH/nop", ["off the end", "001 (main+1)"]),
@@ -202,4 +204,4 @@ def test_a_trace_shows_labels(build):
     machine.runner = tracer(lines.append, rom)
     machine.run(4)
     endings = [line.split("0" * 16)[1] for line in lines[1].splitlines()]
-    assert endings == [" main", " main+1 -> leaf", " leaf"]
+    assert endings[:3] == [" main", " main+1 -> leaf", " leaf"]

@@ -15,11 +15,12 @@ from ttyhost.backends.base import (
 )
 from ttyhost.backends.options import FIRMWARE_FRAME, EmulatorOptions, FirmwareOptions, RomOptions
 from ttyhost.errors import UnsuitedError
-from ttyhost.events import Event, Misprint, Rest, Verbatim
+from ttyhost.events import Event, Fault, Misprint, Rest, Verbatim
 from ttyhost.farend.paper import Paper
 from ttyhost.keys import escaped, without_parity
 from ttyhost.mcs4.boards import Board, load_board
 from ttyhost.mcs4.coverage import passes_for
+from ttyhost.mcs4.diagnostics import Stall
 from ttyhost.mcs4.disassembler import format_instruction
 from ttyhost.mcs4.idleness import PACES, PATIENCE, Pace
 from ttyhost.mcs4.loading import build_firmware, check_wire, load_rom
@@ -73,6 +74,7 @@ class Mcs4Backend(Backend):
         self._real_time = real_time
         self._after_slice = after_slice
         self._owed = 0.0  # seconds that it has run ahead of the wall's clock
+        self._is_explained = False  # by a fault or a stall, so that another would say nothing new
         machine.heeds_glances = real_time
         self.wants = Wants.TURN
 
@@ -92,7 +94,12 @@ class Mcs4Backend(Backend):
             events += self._parser.flush()
         if self._verbatim:
             events = [Verbatim(codes)] if codes else []
-        events += machine.take_warnings(is_parked=is_parked)
+        if warnings := machine.take_warnings(is_parked=is_parked):
+            events += warnings
+            self._is_explained |= any(isinstance(warning, Fault) for warning in warnings)
+        if self.wants is Wants.NOTHING and not self._is_explained:
+            events.append(Stall(machine.whereabouts()))
+            self._is_explained = True
         if self._paper:
             self._paper.feed(codes)
             if blemish := self._paper.blemish(is_over=is_parked):

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from ttyhost.farend.judge import Step, echo_of, rows_of
+from ttyhost.farend.paper import Paper
 from ttyhost.frames import Frame
 from ttyhost.terminals.wiring import Wiring
 
@@ -13,6 +15,7 @@ _CONTROLS = (
 )  # fmt: skip
 _PARITIES = {"E": "even", "O": "odd", "M": "mark", "S": "space (or none)"}
 _ENOUGH = 4  # different keys
+_MOST_CODES = 16  # that a hint shows
 
 
 def key_name(key: str) -> str:
@@ -37,6 +40,19 @@ def is_garbage(paper: str, codes: bytes, *, any_sign: bool = False, known: str =
         return True
     odd = re.findall(r"[^ -~\n]" if any_sign else r"[^A-Z0-9 \n.,:?!|+'-]", paper)
     return sum(sign not in known for sign in odd) > max(2, 0.15 * len(paper))
+
+
+def garbled_echo(step: Step, paper: Paper, codes: bytes) -> str:
+    """The codes that went each way, if the keys came back as others. Some print nothing."""
+    echo, row = echo_of(step.entry, paper), rows_of(step, paper)[0]
+    is_cut_short = echo.startswith(row) and len(codes) <= len(row)
+    if step.echo is not None or echo.strip(" ") in row or is_cut_short:
+        return ""
+    sent, received = (
+        each[:_MOST_CODES].hex(" ").upper() + " ..." * (len(each) > _MOST_CODES)
+        for each in (paper.keys.encode(), codes)
+    )
+    return f"the echo is wrong: {sent} was sent and {received} received, in hex"
 
 
 def wrong_speed(data: bytes, wiring: Wiring) -> str | None:

@@ -8,6 +8,7 @@ from typing import Self
 
 from ttyhost import backends
 from ttyhost.backends.base import Audience, Wants
+from ttyhost.backends.mcs4 import Mcs4Backend
 from ttyhost.backends.options import DeviceOptions, MenuOptions, NativeOptions
 from ttyhost.config.planning import LinePlan, Planner, SessionConfig
 from ttyhost.config.settings import LineRequest, Settings
@@ -15,6 +16,7 @@ from ttyhost.daemon.session import Session
 from ttyhost.errors import UsageError
 from ttyhost.events import Fault, Misprint, News, Notice
 from ttyhost.farend.wire import FaultError
+from ttyhost.mcs4.diagnostics import Stall
 from ttyhost.options import Values, declared
 from ttyhost.terminals.wiring import TerminalOptions
 
@@ -74,7 +76,9 @@ class SessionWire:
             await resource.close()
 
     def hear(self, news: News) -> None:
-        """A misprint is for the judge to find, if the paper shows it."""
+        """A misprint is for the judge to find, if the paper shows it, and so is a stall."""
+        if isinstance(news, Stall):
+            return
         if isinstance(news, Misprint) and (news.shown or self._config.audience.hears_wire):
             return
         if isinstance(news, Fault):
@@ -83,6 +87,18 @@ class SessionWire:
             if news.message not in self._notices:
                 self._warn(news.message)
             self._notices.add(news.message)
+
+    @property
+    def takes_keys(self) -> bool:
+        return self._session.backend.wants in (Wants.KEY, Wants.KEY_OR_TURN)
+
+    def why_silent(self) -> str:
+        backend = self._session.backend
+        if isinstance(backend, Mcs4Backend):
+            return backend.machine.whereabouts()
+        if backend.wants is Wants.TURN:
+            return "the program still runs; if it will answer, give a longer --timeout"
+        return "the program has no more to print"
 
     def now(self) -> float:
         return self._now

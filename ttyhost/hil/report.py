@@ -11,6 +11,8 @@ from xml.etree import ElementTree
 
 from ttyhost.farend.judge import ANY, PAGE, Step, judge, patterns_of, rows_of
 from ttyhost.farend.typist import Timings, Typist
+from ttyhost.hil.diagnosis import garbled_echo
+from ttyhost.hil.emulation import SessionWire
 from ttyhost.hil.runner import Listener, StopError
 from ttyhost.hil.script import WILDCARD
 from ttyhost.keys import ENTER, escaped
@@ -82,12 +84,14 @@ class Failure:
     redraws: bool = False
     line: int | None = None  # of the script
     row: int | None = None  # the first that is wrong, counting from 0
+    cause: str = ""  # where more is known than the kind tells
 
     @property
     def summary(self) -> str:
         hint = f" ({self.hint})" if self.hint else ""
         model = "script" if self.line else "original"
-        return f"{self.kind.capitalize()}: {_CAUSES[self.kind].format(model=model)}{hint}."
+        cause = escaped(self.cause) or _CAUSES[self.kind].format(model=model)
+        return f"{self.kind.capitalize()}: {cause}{hint}."
 
     def __str__(self) -> str:
         lines = [self.summary, f"In: {escaped(self.case)}"]
@@ -169,10 +173,14 @@ class Report(Listener):
         row = judge(step, paper, is_over=True).row
         line = step.lines[min(row or 0, len(step.lines) - 1)] if step.lines else None
         home = typist.wiring.profile.home or "\x1b[H\x1b[J"
+        cause = garbled_echo(step, paper, typist.codes) if kind in ("mismatch", "silence") else ""
+        if kind == "silence" and not cause and isinstance(typist.wire, SessionWire):
+            cause = typist.wire.why_silent()
+            hint = hint if typist.wire.takes_keys else ""  # each is about the keys or the game
         if kind == "mismatch" and not line and home in typist.wiring.decoder().decode(typist.codes):
             hint = _REDRAWS
         elif kind == "mismatch" and line and ("control code" in hint or "printed over" in hint):
-            hint += _UPDATE
+            hint = "" if cause else hint + _UPDATE
         elif kind == "mismatch" and self.timings.keys_repeated:
             hint = hint or _RETYPED
         expected = "\n".join(patterns_of(step, paper)).replace(ANY, WILDCARD).replace(PAGE, "")
@@ -181,7 +189,7 @@ class Report(Listener):
         if kind in ("unchecked", "unanswered"):
             expected = received = ""
         self.failure = Failure(
-            kind, case, self._entries, expected, received, hint, hint == _REDRAWS, line, row
+            kind, case, self._entries, expected, received, hint, hint == _REDRAWS, line, row, cause
         )
 
     @property

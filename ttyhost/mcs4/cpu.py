@@ -168,6 +168,7 @@ class Cpu:
         self.level = 0
         self.floor = 0  # the level at which the stack holds no return address
         self._lost: int | None = None  # the return address last overwritten
+        self.fourth_call: int | None = None  # the address of the JMS that overwrote it
         self.program_ram.reset()
         self.select(0)
         self.src = UNSENT  # the address that SRC last sent, which the ROMs hear in any bank
@@ -235,9 +236,10 @@ class Cpu:
 
     def note_bad_return(self, address: int) -> None:
         kind = DiagnosticKind.NO_CALL if self._lost is None else DiagnosticKind.LOST_RETURN
-        self._note(kind, address, self._lost or 0)
+        self._note(kind, address, self._lost or 0, self.fourth_call or 0)
 
     def note_overflow(self) -> None:
+        self.fourth_call = (self.stack[self.floor - 1] - 2) % ROM_SIZE
         self._lost, self.floor = self.stack[self.floor], (self.floor + 1) % 4
 
     def note_underflow(self, address: int) -> None:
@@ -252,9 +254,9 @@ class Cpu:
     def note_crossing(self, address: int, target: int) -> None:
         self.diagnostics.setdefault(address, Diagnostic(DiagnosticKind.NEXT_PAGE, address, target))
 
-    def _note(self, kind: DiagnosticKind, address: int, other: int = 0) -> None:
+    def _note(self, kind: DiagnosticKind, address: int, *details: int) -> None:
         if kind not in self.diagnostics:
-            self.diagnostics[kind] = Diagnostic(kind, address, other)
+            self.diagnostics[kind] = Diagnostic(kind, address, *details)
 
     def _near(self, instruction: Instruction, low: int) -> int:
         target = instruction.following & 0xF00 | low & 0xFF

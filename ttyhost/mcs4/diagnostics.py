@@ -31,6 +31,11 @@ class Diagnostic(NamedTuple):
     kind: DiagnosticKind
     address: int  # of the instruction
     other: int = 0
+    fourth_call: int = 0  # the address of the JMS, for LOST_RETURN
+
+
+class Stall(Notice):
+    """The ROM will never print or take a key again, which may be how it ends."""
 
 
 def warnings_of(
@@ -48,14 +53,14 @@ def warnings_of(
 
 def _explain(diagnostic: Diagnostic, image: bytes, source: SourceMap) -> str | None:
     """None if the ROM's author seems to have meant it."""
-    kind, address, other = diagnostic
+    kind, address, other, fourth_call = diagnostic
     here, name = source.describe(address), decode(image, address).opcode.name
     match kind:
         case DiagnosticKind.LOST_RETURN:
             return (
                 f"the BBL at {here} returns through an address that the stack has lost: it holds "
-                f"three, and a fourth call overwrote the way back from the JMS at "
-                f"{source.describe(other - 2)}"
+                f"three, and a fourth call, the JMS at {source.describe(fourth_call)}, overwrote "
+                f"the way back from the JMS at {source.describe(other - 2)}"
             )
         case DiagnosticKind.NO_CALL:
             return f"the BBL at {here} returns with no call on the stack; reach it by JMS"
@@ -84,7 +89,8 @@ def _explain(diagnostic: Diagnostic, image: bytes, source: SourceMap) -> str | N
             return (
                 f"the {name} at {here} reads RAM chip {other % 4} of bank {other // 4}, which the "
                 "board lacks; that gives 0 here, but a real bus floats. Unless it only probes "
-                f"for memory, write ram-chips = {other + 1} in a --board file"
+                f"for memory, write ram-chips = {other + 1} in a --board file. A 4265 or "
+                "other such chip in its place is not emulated"
             )
     return None
 

@@ -7,11 +7,12 @@ from itertools import pairwise
 from ttyhost.frames import Frame, nearest_baud
 from ttyhost.mcs4.boards import Board, Pin, Signal
 from ttyhost.mcs4.idleness import POLLS
-from ttyhost.mcs4.uart import MARK, NEVER, Decoder, bit_time_of
+from ttyhost.mcs4.uart import MARK, NEVER, Decoder, bit_time_of, measure_bit_time
 
 EVIDENCE = 64  # changes of a port that are kept, and that settle the matter
 PROOF = 8  # characters, all sound, that show the transmit pin to be the right one
 SLOWEST = 40  # baud; a slower pin is not taken for a serial wire
+TOLERANCE = 0.03  # of a bit's length; a smaller error alone garbles nothing
 _REMEDY = "in a --board file, write"
 
 Port = tuple[str, int]  # "ram", "rom" or "test", and its number
@@ -127,7 +128,8 @@ class Hints:
             if len(edges) < 4:
                 continue
             bauds = [self._baud]
-            if port != self._board.transmit.pin[:2] and (rate := self._rate_of(edges)) >= SLOWEST:
+            is_own_port = port == self._board.transmit.pin[:2]
+            if not is_own_port and (rate := self._rate_of(edges)) >= SLOWEST:
                 bauds.append(nearest_baud(rate))
             for baud in bauds:
                 for mark in (1, 0):
@@ -136,7 +138,9 @@ class Hints:
                     faults = decoder.framing_errors + decoder.stray_edges
                     is_own = Signal(pin, mark) == self._board.transmit
                     is_blinking = baud != self._baud and len(set(decoder.codes[:-1])) < 2
-                    if text > 3 * faults and not is_blinking:
+                    # A ROM that shifts a character out leaves near copies on the port's other pins.
+                    is_copy = is_own_port and not is_own and not decoder.is_sound
+                    if text > 3 * faults and not is_blinking and not is_copy:
                         # The board's own rate, and its own signal, each outweigh all the rest.
                         score = text / len(decoder.codes) - faults / 100 + (baud == self._baud)
                         yield score + is_own, Signal(pin, mark), baud
@@ -145,11 +149,18 @@ class Hints:
         start = f"framing or timing errors from the ROM at {self._baud:g} baud, {self._frame}"
         edges = list(decoder.edges)
         rate = self._rate_of(edges) or self._baud
-        # An edge can fall only on a whole cycle, which is coarse at high rates.
-        if abs(rate / self._baud - 1) < 0.03 + 0.5 / self._bit_time:
+        levels = [(at, decoder.level ^ (len(edges) - n) & 1) for n, at in enumerate(edges, 1)]
+        # An edge can fall only on a whole cycle, so at high rates single pulses tell little.
+        tolerance = TOLERANCE + 0.5 / self._bit_time
+        if bit_time := measure_bit_time(levels, self._frame, self._board.cycle_rate / rate):
+            rate, tolerance = self._board.cycle_rate / bit_time, TOLERANCE
+        error = self._baud / rate - 1
+        if abs(error) < tolerance:
+            cause = "the stop bit is missing" if decoder.framing_errors else "some edges are astray"
             return (
-                f"{start}; the rate looks right, so check --rom-frame, and that the ROM holds "
-                "its transmit pin at mark before and between characters"
+                f"{start}; {cause}, though the rate is about right. The ROM must hold its transmit "
+                f"pin at mark from {self._frame.word_bits + 1} bits after each start edge until "
+                "the next; if it sends another frame, give --rom-frame"
             )
         seen = round(rate) if nearest_baud(rate) == self._baud else nearest_baud(rate)
         # The oldest edges may be from the middle of a character, so try each of the first falls.
@@ -157,7 +168,11 @@ class Hints:
         for skipped in range(first_fall, min(12, len(edges) - 5), 2):
             trial = self._replay(edges[skipped:], MARK, seen)
             if trial.is_sound and len(set(trial.codes)) > 1:
-                return f"{start}; its pulses look like {seen:g} baud, so try --rom-baud {seen:g}"
+                return (
+                    f"{start}; it sends at {rate:,.0f} baud, with bits {abs(error):.1%} too "
+                    f"{'long' if error > 0 else 'short'}, so mend its delays or try "
+                    f"--rom-baud {seen:g}"
+                )
         return (
             f"{start}; its edges fit no other rate, so check the pins and their polarity in a "
             "--board file, and look at them with --vcd"

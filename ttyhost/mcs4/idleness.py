@@ -3,6 +3,7 @@
 It goes by what the ROM does, and never by where it is.
 """
 
+from collections.abc import Callable
 from enum import Enum, IntEnum, auto
 
 from ttyhost.mcs4.cpu import Cpu
@@ -13,6 +14,7 @@ GLANCES = 2  # so many in a row, with printing between, are a habit
 WAITING_RATE = 1000  # polls a second; a ROM that makes fewer is working, with an eye on the pin
 PATIENCE = 10.0  # seconds of the 4004's time
 LOOK_AHEAD = 48  # instructions that `heeds_start_bit` follows, to each look at the pin
+LAP = 2000  # instructions, or whole delays, in which `head_of_loop` expects to come round
 
 
 class Activity(IntEnum):
@@ -97,6 +99,15 @@ class Idleness:
         if is_quiet and self.is_polling and is_recent and is_frequent:
             return Activity.COUNTING
         return Activity.SILENT
+
+
+def head_of_loop(cpu: Cpu, read: Callable[[int | None], int]) -> int:
+    """The first address of the loop that it is in, and not of a routine which that loop calls."""
+    twin, places = cpu.twin(read), []
+    for _ in range(2 * LAP):
+        advance(twin)
+        places.append((twin.depth, twin.pc))
+    return min(places[LAP:])[1]
 
 
 def heeds_start_bit(cpu: Cpu, port: int | None, idle: int, flip: int) -> bool:

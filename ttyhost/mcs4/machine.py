@@ -15,7 +15,7 @@ from ttyhost.mcs4.coverage import passes_for
 from ttyhost.mcs4.cpu import Cpu, ProgramRam
 from ttyhost.mcs4.diagnostics import DiagnosticKind, warnings_of
 from ttyhost.mcs4.hints import Hints
-from ttyhost.mcs4.idleness import POLLS, Activity, Idleness, heeds_start_bit
+from ttyhost.mcs4.idleness import POLLS, Activity, Idleness, head_of_loop, heeds_start_bit
 from ttyhost.mcs4.translator import Rom
 from ttyhost.mcs4.uart import MARK, SPACE, Decoder, Encoder
 
@@ -133,6 +133,18 @@ class Machine:
     @property
     def silence(self) -> float:
         return self._idleness.silence(self.cpu.cycles)
+
+    def whereabouts(self) -> str:
+        """What a ROM that has fallen silent is doing, and where in its source."""
+        address = head_of_loop(self.cpu, self.input)
+        place = self.source.describe(address)
+        if origin := self.source.origins.get(address):
+            place += f", {origin.place}"
+        if self.listening:
+            return f"the ROM waits for a key at {place}"
+        if self.repeating:
+            return f"the ROM has stopped, in an endless loop at {place}"
+        return f"the ROM still runs, at {place}; if that loop will end, give a longer --timeout"
 
     def send(self, code: int) -> None:
         """Send a character. Its start bit waits for a poll that is sure to see it."""
