@@ -75,6 +75,7 @@ class Mcs4Backend(Backend):
         self._after_slice = after_slice
         self._owed = 0.0  # seconds that it has run ahead of the wall's clock
         self._is_explained = False  # by a fault or a stall, so that another would say nothing new
+        self._has_had_key = False
         machine.heeds_glances = real_time
         self.wants = Wants.TURN
 
@@ -98,7 +99,10 @@ class Mcs4Backend(Backend):
             events += warnings
             self._is_explained |= any(isinstance(warning, Fault) for warning in warnings)
         if self.wants is Wants.NOTHING and not self._is_explained:
-            events.append(Stall(machine.whereabouts()))
+            # A 4004 has no halt, so a program that only prints ends by jumping to itself.
+            cpu = machine.cpu
+            if self._has_had_key or decode(cpu.rom, cpu.pc).target != cpu.pc:
+                events.append(Stall(machine.whereabouts()))
             self._is_explained = True
         if self._paper:
             self._paper.feed(codes)
@@ -116,6 +120,7 @@ class Mcs4Backend(Backend):
 
     def press(self, key: str) -> list[Event]:
         self.machine.send(ord(key))
+        self._has_had_key = True
         if self._paper:
             self._paper.tear_off()
             self._paper.typed(key)
