@@ -27,12 +27,13 @@ from ttyhost.hil.script import Script, read_script
 from ttyhost.hil.sitting import sit_at
 from ttyhost.keys import escaped
 from ttyhost.lines.serial.port import scheme_of
-from ttyhost.options import DEVICE, FILE, FLAG, Option, Values, build, declared, number
+from ttyhost.options import DEVICE, FILE, FLAG, Option, Values, build, declared, flag, number
 from ttyhost.outputs import check_outputs, write_whole
 from ttyhost.system import console, devices
 
 NO_WIRE = 115_200  # baud, so that keys wait for no wire where there is none
-_SHARED = ("dialogue", "strategy", "device_reset", "cold_start_at", "timeout", "no_echo")
+_RESETS = ("device_reset", "device_reset_command")
+_SHARED = ("dialogue", "strategy", *_RESETS, "cold_start_at", "timeout", "no_echo")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,8 +99,9 @@ def _check_together(options: _BenchOptions, device: str, values: Values) -> None
         raise UsageError("leave out either --echo or --script")
     if options.callers > 1 and scheme_of(device) not in ("socket", "rfc2217"):
         raise UsageError("--callers needs a network address, such as HOST:PORT")
-    if "device_reset" in values and options.echo:
-        raise UsageError("a loopback has nothing to start over; leave out --device-reset")
+    for name in _RESETS:
+        if name in values and options.echo:
+            raise UsageError(f"a loopback has nothing to start over; leave out {flag(name)}")
     if "tolerance" in values and not options.against:
         raise UsageError("--tolerance needs --against")
     if options.against and options.count and options.count < FEWEST_COMPARED:

@@ -19,7 +19,7 @@ from ttyhost.dialogue.game import Dialogue
 from ttyhost.dialogue.wordings import WORDINGS
 from ttyhost.engine.strategies import STRATEGIES, Player
 from ttyhost.errors import TtyhostError, UsageError
-from ttyhost.farend.seat import Seating
+from ttyhost.farend.seat import RESET_COMMAND, Seating
 from ttyhost.hil.emulation import EMULATED, name_of, plan_backend
 from ttyhost.hil.margins import emulator_of, measure_margins
 from ttyhost.hil.plot import latency_plot
@@ -46,6 +46,7 @@ class VerifyOptions(GameOptions):
         str | None,
         Option(declared(BoardOptions)["device_reset"].kind, "How to start it over first."),
     ] = None
+    device_reset_command: Annotated[str | None, RESET_COMMAND] = None
     all: Annotated[bool, Option(FLAG, "Play every possible game: 533 of Pittman's.")] = False
     cold_start_at: Annotated[int | None, declared(BoardOptions)["cold_start_at"]] = None
     timeout: Annotated[
@@ -199,6 +200,7 @@ def _check_together(options: VerifyOptions, device: str | None, emulated: list[s
         raise UsageError("--force is for --update")
     if options.update and options.margins:
         raise UsageError("--margins needs a script that stays as it is; give --update first")
-    if options.device_reset and not device:
-        raise UsageError("--device-reset needs a DEVICE")
+    for name in "device_reset", "device_reset_command":
+        if getattr(options, name) and not device:
+            raise UsageError(f"{flag(name)} needs a DEVICE")
     check_plot(options.plot)

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
@@ -9,18 +10,24 @@ from typing import Self
 
 from ttyhost.errors import UsageError
 from ttyhost.farend.paper import Paper
+from ttyhost.farend.relay import run_reset_command
 from ttyhost.farend.typist import MOST_MISSES, Timings, Typist
 from ttyhost.farend.wire import AnyWire, Wire
 from ttyhost.keys import CTRL_C, ENTER
-from ttyhost.options import Values, build
+from ttyhost.options import Kind, Option, Values, build
 from ttyhost.terminals.wiring import TerminalOptions, Wiring
 
 # These are in seconds.
 PULSE = 0.25  # of DTR or BREAK, and at least three characters long
 LULL = 1.0  # within BASIC's answer to a break
 ECHO_WAIT = 0.1  # beyond the usual quiet, for an echo that may never come
+BUTTON_WAIT = 60.0  # for a person to reach the board
 
-RESETS = {"ctrl-c": "Ctrl-C", "break": "a BREAK", "dtr": "a drop of DTR", "none": ""}
+WIRE_RESETS = {"ctrl-c": "Ctrl-C", "break": "a BREAK", "dtr": "a drop of DTR", "none": ""}
+RESETS = WIRE_RESETS | {"button": "the RESET button", "command": "the reset command"}
+
+# It is in no backend's options, since those can come from a file, and a file must run nothing.
+RESET_COMMAND = Option(Kind("CMD", str), "Start it over with this shell command, as for a relay.")
 
 # Ctrl-C does not start a BASIC program over. It stops it, with `!0 AT 3220` and a `:` prompt.
 BASIC_STOP_SO_FAR = re.compile(r"(\^C?|\x03)?\s*+(![0-9 AT]*+\s*+)?(:R?U?N?)?")
@@ -28,6 +35,10 @@ BASIC_STOP_SO_FAR = re.compile(r"(\^C?|\x03)?\s*+(![0-9 AT]*+\s*+)?(:R?U?N?)?")
 
 class MustReopenError(Exception):
     """The port lacks the wire for this reset, so close it and open it again."""
+
+
+def _ask_on_stderr(request: str) -> None:
+    print(request, file=sys.stderr, flush=True)
 
 
 @dataclass(frozen=True)
@@ -39,9 +50,11 @@ class Seating:
     echoes: bool = True
     most_misses: int = MOST_MISSES  # 0 if no key may be typed again
     is_noisy: bool = True  # as any wire may be, and the emulator is not
+    reset_command: str = ""
+    ask: Callable[[str], None] = _ask_on_stderr  # shows a request to whoever is at the board
 
     @classmethod
-    def at(cls, device: str, values: Values, timeout: float) -> Self:
+    def at(cls, device: str, values: Values, timeout: float, usual_reset: str = "none") -> Self:
         """A board speaks at its ROM's speed, unless the options give another."""
         line = {
             name: values[key]
@@ -50,13 +63,17 @@ class Seating:
             if key in values
         }
         options = build(TerminalOptions, {"terminal": "glass", **values, **line})
-        reset = values.get("device_reset", "none")
+        command = values.get("device_reset_command", "")
+        if command and "device_reset" in values:
+            raise UsageError("leave out either --device-reset or --device-reset-command")
+        reset = "command" if command else values.get("device_reset", usual_reset)
         if reset == "break" and device.lower().startswith("socket://"):
             raise UsageError(
                 "socket:// cannot carry a BREAK; use rfc2217://, or another --device-reset"
             )
         key_gap = 1 / (values.get("cps") or inf)
-        return cls(options.wiring(on_port=True), timeout, reset, key_gap, not options.no_echo)
+        wiring = options.wiring(on_port=True)
+        return cls(wiring, timeout, reset, key_gap, not options.no_echo, reset_command=command)
 
 
 class Seat:
@@ -98,6 +115,12 @@ class Seat:
         if how in ("ctrl-c", "none"):
             key = CTRL_C if how == "ctrl-c" else ENTER
             is_heard = await typist.press_until_heard(key, once=False)
+        elif how == "button":
+            self.seating.ask("Press RESET on the board.")
+            is_heard = await typist.await_print(max(BUTTON_WAIT, typist.timeout))
+        elif how == "command":  # the banner may begin before it ends, and waits on the wire
+            await run_reset_command(self.seating.reset_command)
+            is_heard = await typist.await_print(typist.timeout)
         else:
             await self._pulse(how)
             is_heard = await typist.await_print(typist.timeout)

@@ -81,8 +81,9 @@ async def _start_over(seat: Seat, plan: Plan, *, is_fresh: bool) -> None:
     if is_heard and seat.is_at_basics_stop:
         is_heard = await plan.start_basic(seat, greeting)
     if not is_heard:
-        how = RESETS[seat.seating.reset]
-        raise StopError("silence", f"nothing answered {how}; check --device-reset")
+        how = seat.seating.reset
+        option = "--device-reset-command" if how == "command" else "--device-reset"
+        raise StopError("silence", f"nothing answered {RESETS[how]}; check {option}")
 
 
 async def sit_at(

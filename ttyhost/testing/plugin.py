@@ -11,6 +11,7 @@ import pytest
 
 _SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
 _CHECKS = pytest.StashKey[list[Callable[[], None]]]()
+_ASK = pytest.StashKey[Callable[[str], None]]()
 _PAPERS = pytest.StashKey[list[Callable[[], str]]]()
 
 
@@ -45,6 +46,13 @@ def pytest_configure(config: pytest.Config) -> None:
             )
     if config.getoption("teletype_device") and len(config.getoption("tx", None) or ()) > 1:
         raise pytest.UsageError("a board plays one test at a time; leave out -n")
+    screen = os.dup(2)  # as it is now, before any test's output is captured
+    config.add_cleanup(lambda: os.close(screen))
+
+    def ask(request: str) -> None:
+        os.write(screen, f"\n{request}\n".encode())
+
+    config.stash[_ASK] = ask
     if path := config.getoption("teletype_coverage"):
         from ttyhost.testing.coverage import CoveragePlugin
 
@@ -85,12 +93,13 @@ class ScriptFile(pytest.File):
 
 class ScriptItem(pytest.Item):
     def runtest(self) -> None:
-        from ttyhost.cli.scripts import run_as_test
         from ttyhost.errors import TtyhostError
+        from ttyhost.testing.scripts import run_as_test
 
         device = self.config.getoption("teletype_device")
+        extra = self.config.getoption("teletype_options")
         try:
-            report = run_as_test(self.path, self.config.getoption("teletype_options"), device)
+            report = run_as_test(self.path, extra, device, self.config.stash[_ASK])
         except TtyhostError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         self.user_properties.append(("verdict", report.verdict))
@@ -121,7 +130,8 @@ def open_teletypes(request: pytest.FixtureRequest) -> Iterator[Callable[..., Any
             pytest.skip("a board plays one game at a time")
         if device:
             hosts.close()
-        teletype = hosts.enter_context(open_teletype(options, extra, device))
+        ask = request.config.stash[_ASK]
+        teletype = hosts.enter_context(open_teletype(options, extra, device, ask))
         opened.append(teletype)
         checks.append(teletype.check)
         request.node.stash.setdefault(_PAPERS, []).append(teletype.paper_so_far)

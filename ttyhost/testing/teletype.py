@@ -9,12 +9,11 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-import click
 import pytest
 from pexpect import EOF, TIMEOUT
 from pexpect.fdpexpect import fdspawn
@@ -23,8 +22,8 @@ from pexpect.spawnbase import SpawnBase
 
 from ttyhost import backends
 from ttyhost.backends.base import Audience, Wants
+from ttyhost.backends.device.board import Board
 from ttyhost.backends.device.queue import Visit
-from ttyhost.cli.options import given
 from ttyhost.cli.serve import serve
 from ttyhost.config.planning import LinePlan
 from ttyhost.config.settings import LineRequest, Settings
@@ -34,9 +33,11 @@ from ttyhost.daemon.session import Session
 from ttyhost.errors import UsageError
 from ttyhost.events import Fault, Misprint, News, Notice
 from ttyhost.farend.paper import MOST_KEPT, Paper
+from ttyhost.farend.seat import Seating
 from ttyhost.keys import ENTER, escaped
 from ttyhost.lines.tcp import Endpoint
-from ttyhost.options import DEVICE
+from ttyhost.options import DEVICE, Values
+from ttyhost.testing.options import parse, parse_extra
 
 _ENCODING = "latin-1"  # each byte is one character, so nothing on a wire can fail to decode
 _BOARD_TIMEOUT = 90  # seconds; at 110 baud it may have a reply to finish, and then the banner
@@ -45,6 +46,7 @@ _LAST_SLICES = 500  # for a machine to finish its reply; each is a millisecond a
 _MOST_TOLD = 100  # of each kind
 # A test that gives one of these wants what ttyhost makes of the codes for that terminal.
 _ADAPTING = {"terminal", "frame", "columns", "newline", "no_echo", "home"}
+_RESETS = {"device_reset", "device_reset_command"}
 _LOOPBACK = LineRequest("listen", {"listen": Endpoint.parse("0")})
 
 
@@ -109,6 +111,17 @@ class _TestHost(Host):
 
     def new_paper(self) -> Paper:
         return Paper(self._first_plans[0].config.wiring)
+
+    def start_board_over_by(self, how: Values, ask: Callable[[str], None]) -> None:
+        """In a way that no settings may ask for."""
+        resources = self._first_plans[0].config.backend.resources
+        board = next((each for each in resources if isinstance(each, Board)), None)
+        if not board:
+            raise UsageError("there is no board to start over; give --teletype-device")
+        wanted = Seating.at(board.options.device, how, board.seating.timeout)
+        board.seating = replace(
+            board.seating, reset=wanted.reset, reset_command=wanted.reset_command, ask=ask
+        )
 
     def await_board(self) -> None:
         """Until it has started over, so that no test can pass without it."""
@@ -228,29 +241,28 @@ class _OnPty(Teletype, fdspawn):  # type: ignore[misc]
 
 @contextmanager
 def open_teletype(
-    options: Sequence[object], extra: Sequence[str], device: str | None
+    options: Sequence[object], extra: Sequence[str], device: str | None, ask: Callable[[str], None]
 ) -> Iterator[Teletype]:
     """With a `device`, the board takes the place of whatever backend the test asks for."""
-    values = _parse(options)
+    values = parse(options, serve.params)
     if device:
         theirs = backends.OPTIONS.keys() - {"no_echo"}
         values = {name: value for name, value in values.items() if name not in theirs}
         values |= {"backend": "device", "device": DEVICE.parse(device)}
-    settings = _settings(values | _parse(extra))
+    values |= parse_extra(extra, serve.params)
+    values.pop("check", None)
+    how = {}
+    if values.get("device_reset") == "button" or "device_reset_command" in values:
+        how = {name: values.pop(name) for name in values.keys() & _RESETS}
+    settings = _settings(values)
     host = _TestHost(settings)
+    if how:
+        host.start_board_over_by(how, ask)
     with _running(host), closing(_connect(settings.lines[0].kind, host)) as teletype:
         if device:
             teletype.timeout = _BOARD_TIMEOUT
             host.await_board()
         yield teletype
-
-
-def _parse(options: Sequence[object]) -> dict[str, Any]:
-    try:
-        context = serve.make_context("teletype", [str(option) for option in options])
-    except click.UsageError as error:
-        raise UsageError(error.format_message()) from None
-    return given(context.params | {"check": None})
 
 
 def _settings(values: dict[str, Any]) -> Settings:

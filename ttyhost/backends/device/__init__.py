@@ -18,6 +18,11 @@ def prepare(options: DeviceOptions, shared: dict[str, SharedResource]) -> Backen
         )
     if not options.device:
         raise UsageError("--backend device needs --device, with the board's port")
+    if options.device_reset == "button":
+        raise UsageError(
+            "--device-reset button is for verify, bench and pytest, where someone is there to ask; "
+            "for a board with only a button, give --device-reset none"
+        )
     if options.dialogue == "hp41":
         raise UnsuitedError("dialogue", "--device-check cannot follow hp41; use full or squeezed")
     if options.strategy and not options.device_check:

@@ -11,7 +11,8 @@ from ttyhost.backends.device.operator import NO_ANSWER, Opening, Operator
 from ttyhost.backends.device.queue import BoardQueue, Visit
 from ttyhost.backends.options import BoardOptions
 from ttyhost.dialogue.wordings import QUESTION_MARK
-from ttyhost.farend.seat import RESETS, MustReopenError, Seating
+from ttyhost.farend.relay import ResetError
+from ttyhost.farend.seat import RESETS, WIRE_RESETS, MustReopenError, Seating
 from ttyhost.farend.wire import Wire, WireError
 from ttyhost.keys import CTRL_X, ENTER
 from ttyhost.lines.serial.line import Reconnector
@@ -49,9 +50,9 @@ class Board(SharedResource):
         self._title = f"device {options.device}"
         self.queue = BoardQueue(options.turn, self._queue_changed)
         self.wants_returns = True  # unless a line says that its rows end with LF alone
-        self._seating = Seating.at(options.device, vars(options), NO_ANSWER)
-        wiring, is_checked = self._seating.wiring, options.device_check
-        self.checker = Checker(wiring, options.strategy, self._differs) if is_checked else None
+        self.seating = Seating.at(options.device, vars(options), NO_ANSWER)
+        wiring, is_checked = self.seating.wiring, options.device_check
+        self.checker = Checker(wiring, options.strategy, self._note_fault) if is_checked else None
         self._reader = TextReader(wiring)
         self._reconnector = Reconnector(self._title, options.device, wiring, wait=True)
         self._opens = 0  # one for each line that shares it
@@ -101,8 +102,8 @@ class Board(SharedResource):
 
     @property
     def _trouble(self) -> str:
-        method = self.options.device_reset
-        others = " or ".join(other for other in RESETS if other != method)
+        method = self.seating.reset
+        others = " or ".join(other for other in WIRE_RESETS if other != method)
         return _TROUBLES[self._state].format(reset=RESETS[method], others=others)
 
     async def _run(self) -> None:
@@ -116,7 +117,7 @@ class Board(SharedResource):
             self._troubles.discard("absent")
             try:
                 with closing(Wire(port, self._title)) as wire:
-                    self._operator = Operator(wire, self._seating, self._heard)
+                    self._operator = Operator(wire, self.seating, self._heard, self._note_fault)
                     await self._serve(asked_to_start=has_reopened)
             except WireError as error:
                 await self._reconnector.lost(error.reason)
@@ -215,7 +216,7 @@ class Board(SharedResource):
     # Starting over.
 
     async def _start_over(self) -> None:
-        method, operator = self.options.device_reset, self._operator
+        method, operator = self.seating.reset, self._operator
         self._opening, self._watchers = None, []
         if not self._can_reset and not self._is_silent:
             must_run = any(visit.may_only_play for visit in self.queue.newcomers)
@@ -229,10 +230,16 @@ class Board(SharedResource):
                 return
         await operator.typist.await_quiet(carefully=True)
         # A board that may be thinking may miss the reset, and then finish the last game's reply.
-        is_sure = not self._is_silent and (operator.is_at_prompt or self._is_second_try)
+        cannot_miss = method not in WIRE_RESETS or operator.is_at_prompt
+        is_sure = not self._is_silent and (cannot_miss or self._is_second_try)
         self._is_second_try = not is_sure
         opening = self._expect_opening(asked_for=is_sure, by_ctrl_c=method == "ctrl-c")
-        await self._finish_reset(opening, await operator.reset())
+        try:
+            await self._finish_reset(opening, await operator.reset())
+        except ResetError as error:
+            self._opening = None
+            self._note_fault(str(error))
+            await self._stand_by()
 
     async def _finish_reset(self, opening: Opening, is_heard: bool) -> None:
         if not is_heard:
@@ -338,7 +345,7 @@ class Board(SharedResource):
         for visit in (*self.queue.newcomers, *self.queue.waiting):
             visit.board_is_down(f"{self._title}: {self._trouble}")
 
-    def _differs(self, message: str) -> None:
+    def _note_fault(self, message: str) -> None:
         self._warn(message)
         if self.queue.holder:
             self.queue.holder.note_fault(f"{self._title}: {message}")

@@ -18,6 +18,7 @@ SLOW_ANSWER = 1.0  # beyond the usual quiet, for the first echo, and for a sign 
 
 MOST_CHARACTERS = 1024  # in a reply; after more the board is babbling, and is not waited for
 ECHO_TRIALS = 3  # keys with no echo, after which none is expected
+MOST_UNECHOED = 20  # keys that are remembered, in case it turns out to echo
 
 BASIC_PROMPT = "\n:"
 _HARMLESS = "100"  # neither a square nor a cold start; at BASIC's prompt it would delete a line
@@ -36,7 +37,15 @@ _ASKING_AGAIN = {"", QUESTION_MARK} | {
 
 
 class Operator:
-    def __init__(self, wire: Wire, seating: Seating, on_codes: Callable[[bytes], None]) -> None:
+    """`on_fault` is told of a key that may be lost, and cannot safely be typed again."""
+
+    def __init__(
+        self,
+        wire: Wire,
+        seating: Seating,
+        on_codes: Callable[[bytes], None],
+        on_fault: Callable[[str], None],
+    ) -> None:
         self.wire = wire
         self.seat = Seat(wire, replace(seating, timeout=NO_ANSWER), on_codes)
         self.typist = self.seat.typist
@@ -46,6 +55,9 @@ class Operator:
         self.last_reply = ""  # if it ended in a prompt; a bare question mark leaves it as it was
         self._has_echoed = self._has_missed = False
         self._echo_trials = ECHO_TRIALS
+        self._unechoed = ""  # the first keys with no echo, while it is not known to give any
+        self._lull = LULL
+        self._on_fault = on_fault
 
     @property
     def is_in_basic(self) -> bool:
@@ -59,24 +71,73 @@ class Operator:
         """Returns False if the key must bring an answer, and none comes."""
         typist = self.typist
         await typist.await_quiet()
+        self._look_for_echo()
         typist.tear_off()
+        may_be_busy = not (self.is_at_prompt or self.is_in_mid_entry)
         self.is_in_mid_entry = key not in (ENTER, CTRL_C)
         typist.paper.prints_own_keys = not self._has_echoed  # so it was made for half duplex
         self.is_at_prompt &= self.is_in_mid_entry
         is_text = key >= " " and key not in ERASERS
         if not self.is_in_mid_entry or (is_text and self._has_echoed):
-            return await self._press_until_heard(key)
+            is_answered = await self._press_until_heard(key)
+            if is_answered and is_text and may_be_busy and not await self._get_echo(key):
+                self._note_loss(key)
+            return is_answered
         await typist.press(key, carefully=not self._has_echoed)
+        if is_text:
+            self._unechoed = (self._unechoed + key)[:MOST_UNECHOED]
         if self._has_echoed or self._echo_trials:
             is_first = is_text and self._echo_trials == ECHO_TRIALS
             wait = SLOW_ANSWER if is_first else ECHO_WAIT
             is_answered = await typist.await_print(typist.quiet + wait)
             if is_text:
+                self._look_for_echo()
                 self._echo_trials -= 1
-                self._has_echoed = key.upper() in typist.paper.text.upper()
             elif is_answered:
                 await typist.await_quiet(carefully=True)  # an erasure is several characters
         return True
+
+    def _look_for_echo(self) -> None:
+        """The first echo shows that the board did not hear the keys that had none."""
+        paper = self.typist.paper
+        if self._has_echoed or not paper.keys.isprintable():
+            return
+        typed, printed = paper.keys.upper(), paper.text.upper()
+        self._unechoed = "".join(key for key in self._unechoed if key.upper() not in printed)
+        # Once no echo is expected, a reply that only holds the key is not taken for one.
+        is_echo = typed in printed if self._echo_trials else typed == printed
+        self._has_echoed = bool(typed) and is_echo
+        if self._has_echoed and self._unechoed.strip():
+            self._note_loss(self._unechoed)
+
+    async def _get_echo(self, key: str) -> bool:
+        """What followed the key may be the rest of a slow reply, during which the board was deaf.
+
+        Type the key again if it was surely missed. Returns False if it may still be lost.
+        """
+        typist, paper, echo = self.typist, self.typist.paper, key.upper()
+
+        def begins_with_echo() -> bool:
+            return paper.text.upper().removeprefix(" " * (key != " ")).startswith(echo)
+
+        is_prompt_answer = typist.since_key() < typist.quiet + ECHO_WAIT
+        if is_prompt_answer and (begins_with_echo() or paper.began_in_a_row):
+            return True
+        await self.await_prompt()
+        if paper.text.upper().endswith((echo, echo + " ")):  # the key was kept for it
+            return True
+        if begins_with_echo():  # or with a reply that looks like one
+            return False
+        typist.tear_off()
+        await typist.press(" ", carefully=True)  # which on a stalled link comes back after the key
+        if await typist.await_print(NO_ANSWER) and paper.text == " ":
+            self._lull = min(NO_ANSWER, 2 * self._lull)
+            typist.tear_off()
+            await typist.press_until_heard(key, once=True)
+        return echo in paper.text.upper()
+
+    def _note_loss(self, keys: str) -> None:
+        self._on_fault(f"it echoes, but may have missed {keys!r}; type only when it is ready")
 
     async def _press_until_heard(self, key: str) -> bool:
         """A stalled link looks like a missed key, so none is repeated until a miss is proved."""
@@ -112,6 +173,7 @@ class Operator:
 
     async def reset(self) -> bool:
         self.is_at_prompt = self.is_in_mid_entry = False
+        self._unechoed = ""
         return await self.seat.reset()
 
     async def is_alive(self) -> bool:
@@ -143,7 +205,7 @@ class Operator:
             ):
                 return True
             is_working = self.expects_prompts or typist.paper.text.endswith(".")
-            if not await typist.await_print(LONGEST_THOUGHT if is_working else LULL):
+            if not await typist.await_print(LONGEST_THOUGHT if is_working else self._lull):
                 return typist.flooded or not self.expects_prompts
         self.is_at_prompt = self.expects_prompts = True
         typist.measure_reply()

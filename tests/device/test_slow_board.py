@@ -1,0 +1,86 @@
+"""Lines piped to a board that is deaf for a while after each CR."""
+
+import os
+import select
+import time
+import tty
+
+import pytest
+
+from tests.support.boards import Worker
+from tests.support.command import run
+
+pytestmark = pytest.mark.slow
+
+
+class SlowBoard(Worker):
+    """It echoes, and after CR prints `before`, is busy for 1.4 s, and prints `after`."""
+
+    def __init__(self, before, after, *, is_deaf=True, starts_slowly=False):
+        self._master, self._slave = os.openpty()
+        tty.setraw(self._slave)
+        self.path = os.ttyname(self._slave)
+        self.entries, self._entry = [], b""
+        self._before, self._after = before, after
+        self._is_deaf, self._starts_slowly = is_deaf, starts_slowly
+        self.start()
+
+    def step(self):
+        if not select.select([self._master], [], [], 0.01)[0]:
+            return
+        key = os.read(self._master, 1)
+        if key == b"\x03":
+            os.write(self._master, b"\r\nREADY\r\n" + (self._before[2:] or b"> "))
+            if self._starts_slowly:
+                self._work()
+        elif key == b"\r":
+            self.entries.append(self._entry.decode().strip())
+            self._entry = b""
+            os.write(self._master, self._before)
+            self._work()
+            os.write(self._master, self._after)
+        else:
+            self._entry += key
+            os.write(self._master, key)
+
+    def _work(self):
+        time.sleep(1.4)
+        while self._is_deaf and select.select([self._master], [], [], 0)[0]:
+            os.read(self._master, 100)
+
+    def close(self):
+        super().close()
+        os.close(self._master)
+        os.close(self._slave)
+
+
+def play(board, keys=b"12\n34\n56\n"):
+    return run("play", "--device", board.path, "--cps", 0, keys=keys)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_deaf"),
+    [
+        (b"\r\n", b"NOT 3 OR 5\r\n> ", True),
+        (b"\r\n", b"OK\r\n? ", True),
+        (b"\r\n? ", b"", True),
+        (b"\r\n", b"OK\r\n> ", False),
+    ],
+    ids=["late reply", "late question", "early question", "stalled"],
+)
+def test_each_key_arrives_once(cleanup, before, after, is_deaf):
+    board = cleanup(SlowBoard(before, after, is_deaf=is_deaf))
+    done = play(board)
+    assert (board.entries, done.returncode, done.stderr) == (["12", "34", "56"], 0, b"")
+
+
+def test_a_late_reply_that_may_be_the_echo_fails_the_run(cleanup):
+    done = play(cleanup(SlowBoard(b"\r\n", b"300\r\n> ")), b"12\n34\n")
+    assert done.returncode == 1
+    assert b"may have missed '3'" in done.stderr
+
+
+def test_keys_lost_before_the_first_echo_fail_the_run(cleanup):
+    done = play(cleanup(SlowBoard(b"\r\n? ", b"", starts_slowly=True)), b"123456789\n12\n")
+    assert done.returncode == 1
+    assert b"may have missed '1" in done.stderr
