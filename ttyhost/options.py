@@ -149,6 +149,7 @@ _HINTS = {
     "parity bits bytesize data_bits databits stop_bits stopbits": [
         "{frame} sets the data bits, parity and stop bits, as in 7E2"
     ],
+    "device_reset_command": ["only the command line of verify, bench or pytest may name a command"],
     "serial tty com": ["{port} serves a serial port"],
     "tcp host bind": ["{listen} and {telnet} take a host and a port"],
 }

@@ -91,3 +91,11 @@ def test_a_device_that_pytest_takes_for_the_tests_place_is_refused(pytester):
         result = pytester.runpytest(*words)
         result.assert_outcomes(passed=1)
         assert "configfile: tox.ini" in result.stdout.str()
+
+
+def test_an_endless_loop_is_named(teletype, tmp_path):
+    (rom := tmp_path / "a.asm").write_text(roms.RAISE + " jms get\nspin: jun spin\n" + roms.SERIAL)
+    tty = teletype("--rom", rom, "--board", "sbc", "--rom-baud", 9600)
+    tty.send("A")
+    with pytest.raises(pexpect.TIMEOUT, match=r"endless loop at \w+ \(spin\)"):
+        tty.expect("A")

@@ -214,8 +214,9 @@ def margins_of(folder, *options):
     run("verify", *options, "--margins", *reports)
     margins = json.loads((folder / "r.json").read_text())["margins"]
     for name, figure in margins.items():
-        assert f'name="{name}" value="{json.dumps(figure)}"' in (folder / "r.xml").read_text()
-    return list(margins.values())
+        text = figure if isinstance(figure, str) else json.dumps(figure)
+        assert f'name="{name}" value="{text}"' in (folder / "r.xml").read_text()
+    return list(margins.values())[:4]
 
 
 @pytest.mark.parametrize(

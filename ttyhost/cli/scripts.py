@@ -18,6 +18,7 @@ from ttyhost.cli.options import flags, given
 from ttyhost.config.planning import LinePlan, SessionConfig
 from ttyhost.config.settings import OPTIONS
 from ttyhost.errors import TtyhostError, UsageError
+from ttyhost.farend.seat import RESET_COMMAND
 from ttyhost.hil.emulation import EMULATED
 from ttyhost.hil.recorder import Recorded, Recorder
 from ttyhost.hil.script import Script
@@ -71,19 +72,23 @@ def _read_options(text: str, folder: Path) -> dict[str, Any]:
         raise UsageError("the options hold a NUL; take it out")
     words = shlex.shlex(text, posix=True)
     words.whitespace_split, words.escape, words.commenters = True, "", ""  # paths may hold either
-    values = _parse(list(words), OPTIONS)
+    values = _parse(list(words), OPTIONS | {"device_reset_command": RESET_COMMAND})
 
-    def placed(value: object) -> object:
+    def placed(name: str, value: object) -> object:
         if not isinstance(value, Path):
             return value
-        if (path := folder / value).exists() and not (path.is_file() or path.is_dir()):
+        if (path := folder / value).exists() and not path.is_file() and name != "include":
             raise UsageError(f"{path} is not an ordinary file")
         return path
 
     for name, value in values.items():
         if name not in _HARMLESS:
             raise UsageError(f"a script may not give {flag(name)}; put it on the command line")
-        values[name] = tuple(map(placed, value)) if OPTIONS[name].repeats else placed(value)
+        values[name] = (
+            tuple(placed(name, each) for each in value)
+            if OPTIONS[name].repeats
+            else placed(name, value)
+        )
     return values
 
 

@@ -36,6 +36,7 @@ from ttyhost.farend.paper import MOST_KEPT, Paper
 from ttyhost.farend.seat import Seating
 from ttyhost.keys import ENTER, escaped
 from ttyhost.lines.tcp import Endpoint
+from ttyhost.mcs4.diagnostics import Stall
 from ttyhost.options import DEVICE, Values
 from ttyhost.testing.options import parse, parse_extra
 
@@ -59,12 +60,15 @@ class _TestHost(Host):
         self.fault = ""  # the first, since the rest may only follow from it
         self.stops: list[Misprint] = []  # BASIC's, which a test may expect
         self.notices: list[str] = []
+        self.stall = ""  # where a ROM has stopped for good
 
     def hear(self, news: News) -> None:
         if isinstance(news, Misprint) and news.shown:
             self.stops = [*self.stops, news][:_MOST_TOLD]
         elif isinstance(news, Fault):
             self.fault = self.fault or news.message
+        elif isinstance(news, Stall):
+            self.stall = news.message
         elif isinstance(news, Notice) and self._first_plans[0].config.backend_name == "4004":
             self.notices = [*self.notices, news.message][:_MOST_TOLD]
 
@@ -180,7 +184,8 @@ class Teletype(SpawnBase):  # type: ignore[misc]
                     raise
                 lulls = lulls + 1 if self._host.will_be_silent(left) else 0
                 if lulls == 2:  # after the first, its last words may still be on their way
-                    raise TIMEOUT("It waits for a key, and has no more to print.") from None
+                    why = self._host.stall or "It waits for a key, and has no more to print."
+                    raise TIMEOUT(why) from None
             finally:
                 self._fail_at(self._host.fault)
 
