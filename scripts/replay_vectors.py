@@ -41,7 +41,7 @@ class MameCpu(Cpu):
         self.ram[:] = ram
 
 
-class Recorder:
+class PinLog:
     """The pins as a case describes them."""
 
     def __init__(self, case: dict[str, Any]) -> None:
@@ -66,7 +66,7 @@ def replay(case: dict[str, Any]) -> None:
     rom = Rom(bytes.fromhex(case["rom"]))
     times = list(accumulate(step[4] for step in case["steps"]))
 
-    pins = Recorder(case)
+    pins = PinLog(case)
     cpu = MameCpu(rom.image, pins, ram_chips=4 * len(case["ram"]))
     writes: list[list[tuple[int, str, int, int]]] = [[] for _ in times]
     for index, kind, port, value in case["writes"]:
@@ -80,7 +80,7 @@ def replay(case: dict[str, Any]) -> None:
         wanted = "".join(case[name]).lower()
         check(f"step {len(times) - 1}", name, digits(getattr(cpu, name)), wanted)
 
-    cpu = MameCpu(rom.image, Recorder(case), ram_chips=4 * len(case["ram"]))
+    cpu = MameCpu(rom.image, PinLog(case), ram_chips=4 * len(case["ram"]))
     index = 0
     while times:
         rom.run(cpu, 1, until=0)

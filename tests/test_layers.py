@@ -22,7 +22,9 @@ WITH_IO = (
     "testing/", "cli/", "daemon/", "config/", "backends/device/", "hil/", "farend/", "lines/",
     "system/", "tasks.py",
 )  # fmt: skip
-SANS_IO = ("daemon/session.py", "daemon/phases.py", "daemon/output.py")
+SANS_IO = [
+    f"daemon/{name}.py" for name in ("session", "phases", "input", "clocks", "printout", "output")
+]
 EDGES = ("ttyhost.hil", "ttyhost.lines", "ttyhost.system", "ttyhost.farend.wire")
 IO = {"asyncio", "select", "serial", "socket", "time"}
 PLATFORM = {"fcntl", "grp", "msvcrt", "resource", "termios", "tty", "winreg"}

@@ -99,4 +99,4 @@ class Milestone(Enum):
 
 Output: TypeAlias = str | Signal | Escape | Verbatim | Pause
 Event: TypeAlias = Output | Result | Rest | Fault | Notice
-News: TypeAlias = Result | Fault | Notice | Choice | Milestone
+SessionEvent: TypeAlias = Result | Fault | Notice | Choice | Milestone

@@ -50,7 +50,7 @@ def test_an_edit_is_not_seen_by_the_next_visitor():
     visitor = SimpleNamespace(audience=Audience(is_public=True), terminal=PROFILES["glass"])
     for _ in range(2):
         backend, paper = game.start(visitor), ""
-        while backend.wants is Wants.TURN:
+        while backend.wants is Wants.RUN:
             paper += "".join(map(str, backend.run()))
         assert [row[:3] for row in paper.splitlines() if row[:1].isdigit()] == ["30 ", "40 "]
 

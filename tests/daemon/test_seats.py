@@ -131,7 +131,7 @@ def test_a_visit_is_freed_at_once_and_not_by_the_garbage_collector(backend):
 def test_waiting_in_a_queue_is_not_idling():
     waiting = Rig("listen", seats=1, idle=60)
     [backend] = [session.backend for session in waiting.service.sessions]
-    backend.wants = Wants.PLACE
+    backend.wants = Wants.QUEUED
     waiting.type("1", 600)
     assert Rig("listen", beside=waiting).paper() == BUSY
     backend.wants = Wants.KEY

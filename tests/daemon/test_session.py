@@ -36,7 +36,7 @@ class Visit:
             session.expire(self.now)
             if codes := output.take(self.now):
                 self.sent += [(self.now, bytes([code])) for code in codes]
-            elif not session.work(self.now):
+            elif not session.try_step(self.now):
                 when = min(session.deadline, output.due if output.is_busy else inf)
                 if when > end:
                     break
@@ -144,3 +144,13 @@ def test_a_game_that_is_starting_over_is_not_at_its_prompt():
     visit.wait(30)
     visit.wait(0.5, b"\x03")
     assert not visit.session.is_at_prompt
+
+
+def test_text_that_is_muted_costs_its_printing_time(tmp_path):
+    (program := tmp_path / "a.bas").write_text('10 PRINT "I WIN."\n20 GOTO 10\n')
+    visit = Visit("telnet", cps=10, program=program)
+    visit.wait(1)
+    visit.session.receive(LinkEvent.ABORT_OUTPUT, visit.now)
+    visit.news.clear()
+    assert not visit.wait(700).strip()
+    assert 500 < visit.news.count(Result("O")) < 1500  # each takes 0.7 s

@@ -1,6 +1,6 @@
 import pytest
 
-from ttyhost.lines.iac import OpeningFilter
+from ttyhost.lines.iac import TelnetGreetingFilter
 from ttyhost.lines.telnet import Telnet
 
 STREAM = (
@@ -53,5 +53,5 @@ def test_a_subnegotiation_that_never_ends_is_given_up():
     "keys", [b"1\xff\xfd\x03", b"\xff\xff1", b"\xff\xfd1", b"\xff\x03", b"\xff\xfa\0" + b"5" * 70]
 )
 def test_a_raw_stream_loses_a_telnet_opening_and_nothing_else(size, opening, keys):
-    feed, stream = OpeningFilter().feed, opening + keys
+    feed, stream = TelnetGreetingFilter().feed, opening + keys
     assert b"".join(feed(stream[at : at + size]) for at in range(0, len(stream), size)) == keys

@@ -7,9 +7,9 @@ from enum import Enum, auto
 from typing import Protocol
 
 from ttyhost.dialogue.wordings import WORDINGS
-from ttyhost.events import BOARD, ERASE, FORM_FEED, PROMPT, Escape, Event, News, Result
+from ttyhost.events import BOARD, ERASE, FORM_FEED, PROMPT, Escape, Event, Result, SessionEvent
 from ttyhost.keys import ESCAPE_SEQUENCE, NUL, RUBOUT, UNFINISHED_SEQUENCE, XON
-from ttyhost.panel import Insight
+from ttyhost.panel import MachineView
 from ttyhost.terminals.profiles import Profile
 
 _SIGNAL = re.compile(rf"(\x08 \x08|\x11|\f|{ESCAPE_SEQUENCE})")
@@ -26,13 +26,17 @@ _SIGNALS: dict[str, Event] = {"\b \b": ERASE, XON: PROMPT}
 class Wants(Enum):
     """What a backend needs before it can go on. To wait for a time, it gives a `Rest` event."""
 
-    TURN = auto()  # `run` has work to do
+    RUN = auto()  # `run` has work to do
     KEY = auto()
-    KEY_OR_TURN = auto()  # it is working, and would take a key
+    KEY_OR_RUN = auto()  # it is working, and would take a key
     WAKE = auto()  # it waits for I/O, and will wake its session
-    PLACE = auto()  # the same, but it waits in a queue, which is no fault of its visitor's
+    QUEUED = auto()  # the same, but it waits in a queue, which is no fault of its visitor's
     START_OVER = auto()  # it has ended, and its session should begin afresh
     NOTHING = auto()  # it has halted
+
+
+KEY_WANTED = (Wants.KEY, Wants.KEY_OR_RUN)
+RUN_WANTED = (Wants.RUN, Wants.KEY_OR_RUN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +68,7 @@ class Visitor(Protocol):
     def switch_to(self, title: str, backend: "BackendFactory") -> None:
         """Close the caller and start that, until the session starts over."""
 
-    def tell(self, news: News) -> None:
+    def tell(self, event: SessionEvent) -> None:
         """Pass on what cannot wait until the backend is next run."""
 
     wake: Callable[[], None]  # says that the backend wants something else, of its own accord
@@ -101,9 +105,9 @@ class Backend:
         """Answer Ctrl-C or a BREAK. The session has begun a new row."""
         return ()
 
-    def inspect(self) -> Insight:
+    def inspect(self) -> MachineView:
         """What a panel shows of it."""
-        return Insight()
+        return MachineView()
 
     def close(self) -> None:
         """Give up whatever it holds. This is the last call."""

@@ -15,7 +15,7 @@ from ttyhost.errors import UsageError, quoted
 from ttyhost.events import PROMPT, Event, Fault, Misprint, Notice, Rest
 from ttyhost.files import FIRMWARE_FOLDER, decode_text, read_bytes
 from ttyhost.keys import ENTER, MAX_ENTRY, Editor, escaped
-from ttyhost.panel import Insight
+from ttyhost.panel import MachineView
 from ttyhost.tinybasic.listings import read_listing
 from ttyhost.tinybasic.machine import Needs, TinyBasic, stop_text
 from ttyhost.tinybasic.program import RANDOM, Program, Stop, word
@@ -25,7 +25,7 @@ from ttyhost.tinybasic.translator import HotLines
 log = logging.getLogger(__name__)
 
 OWN_GAME = FIRMWARE_FOLDER / "tictactoe.bas"
-SLICE = 1000  # steps; about a quarter of a millisecond
+STEPS_A_SLICE = 1000  # steps; about a quarter of a millisecond
 FLAT_OUT = 5000  # slices in silence, after which a program rests between slices
 REST = 0.02
 LISTING_LIMIT = 1_000_000  # bytes
@@ -50,14 +50,14 @@ class BasicBackend(Backend):
         self._parser = OutputParser()
         self._silent_slices = 0
         self._has_told_of_rest = False
-        self.wants = Wants.TURN
+        self.wants = Wants.RUN
 
     def run(self) -> list[Event]:
         events = self._stop_notice()  # of the last slice, whose words have now been printed
         if self._silent_slices > FLAT_OUT and not self._has_told_of_rest:
             self._has_told_of_rest = True
             events.append(Notice(_RESTING))
-        events += self._parser.read(self._basic.run(SLICE))
+        events += self._parser.read(self._basic.run(STEPS_A_SLICE))
         if self._basic.needs is not Needs.TIME:
             self.wants = Wants.START_OVER if self._basic.needs is Needs.NOTHING else Wants.KEY
             self._silent_slices = 0
@@ -84,7 +84,7 @@ class BasicBackend(Backend):
     def press(self, key: str) -> list[Event]:
         if self._basic.needs is Needs.KEY:
             self._basic.press(key)
-            self.wants = Wants.TURN
+            self.wants = Wants.RUN
             if key == ENTER:
                 return ["\n"]
             return [key] if self._echo and key >= " " else []
@@ -93,7 +93,7 @@ class BasicBackend(Backend):
             if self._is_locked and not _is_number(entry):
                 return ["\nPLEASE TYPE A NUMBER.\n? " if entry.strip() else "\n? ", PROMPT]
             self._basic.enter(entry)
-            self.wants = Wants.TURN
+            self.wants = Wants.RUN
             return ["\n"]
         return self._editor.press(key)
 
@@ -101,18 +101,18 @@ class BasicBackend(Backend):
         self._editor.take()
         self._parser.flush()
         self._basic.interrupt()
-        self.wants = Wants.TURN
+        self.wants = Wants.RUN
         return []
 
-    def inspect(self) -> Insight:
+    def inspect(self) -> MachineView:
         if self._basic.most_output > 1:
-            return Insight("Tiny BASIC", remark="It runs ahead of the paper on this line.")
+            return MachineView("Tiny BASIC", remark="It runs ahead of the paper on this line.")
         (number, text), words = self._basic.line, self._basic.memory.words
         first, *rest = wrap(escaped(text), 32, max_lines=2, placeholder="...") or ["at the prompt"]
         values = " ".join(f"{n}={words[ord(n)]}" for n in ascii_uppercase if words[ord(n)])
         rows = wrap(values, 32) or ["all are 0"]
         labelled = [(f"{number or ''}", first), ("", "".join(rest))]
-        return Insight("Tiny BASIC", [*labelled, *zip_longest(["A to Z"], rows, fillvalue="")])
+        return MachineView("Tiny BASIC", [*labelled, *zip_longest(["A to Z"], rows, fillvalue="")])
 
 
 def _is_number(entry: str) -> bool:

@@ -31,7 +31,7 @@ from ttyhost.mcs4.translator import Rom
 from ttyhost.mcs4.uart import NEVER, measure_bit_time
 from ttyhost.options import flag
 from ttyhost.outputs import Recording
-from ttyhost.panel import Insight
+from ttyhost.panel import MachineView
 from ttyhost.terminals.wiring import TerminalOptions
 
 # Seconds of the 4004's time between rests, at real speed.
@@ -42,9 +42,9 @@ _AHEAD = "It runs far ahead of the paper. To see it at work, give it a pace and 
 
 # By whether the ROM would take a key, and whether it has work to do.
 _WANTS = {
-    (True, True): Wants.KEY_OR_TURN,
+    (True, True): Wants.KEY_OR_RUN,
     (True, False): Wants.KEY,
-    (False, True): Wants.TURN,
+    (False, True): Wants.RUN,
     (False, False): Wants.NOTHING,
 }
 
@@ -77,7 +77,7 @@ class Mcs4Backend(Backend):
         self._is_explained = False  # by a fault or a stall, so that another would say nothing new
         self._has_had_key = False
         machine.heeds_glances = real_time
-        self.wants = Wants.TURN
+        self.wants = Wants.RUN
 
     def run(self) -> list[Event]:
         machine, rate = self.machine, self.machine.board.cycle_rate
@@ -124,19 +124,19 @@ class Mcs4Backend(Backend):
         if self._paper:
             self._paper.tear_off()
             self._paper.typed(key)
-        self.wants = Wants.TURN
+        self.wants = Wants.RUN
         return []
 
     def interrupt(self) -> list[Event]:
         self.machine.reset()
         self._parser.flush()
         self._parser.row = ""
-        self.wants = Wants.TURN
+        self.wants = Wants.RUN
         return []
 
-    def inspect(self) -> Insight:
+    def inspect(self) -> MachineView:
         if not self._real_time:
-            return Insight("Intel 4004", remark=_AHEAD)
+            return MachineView("Intel 4004", remark=_AHEAD)
         cpu, source = self.machine.cpu, self.machine.source
         instruction = format_instruction(decode(cpu.rom, cpu.pc))
         place, text, *_ = source.origins.get(cpu.pc, ("", instruction))
@@ -155,7 +155,7 @@ class Mcs4Backend(Backend):
             ("acc", f"{cpu.acc:X}  carry {cpu.carry}  cycle {cpu.cycles:,}"),
             ("R0-R15", _digits(cpu.registers, 2)),
         ]
-        return Insight("Intel 4004", [*rows, *memory])
+        return MachineView("Intel 4004", [*rows, *memory])
 
     def close(self) -> None:
         self.machine.switch_off()

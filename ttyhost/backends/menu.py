@@ -14,7 +14,7 @@ class Menu(Backend):
     def __init__(
         self, entries: Sequence[tuple[str, BackendFactory]], visitor: Visitor, *, echo: bool
     ) -> None:
-        self.wants = Wants.TURN
+        self.wants = Wants.RUN
         self._entries = {str(number): entry for number, entry in enumerate(entries, 1)}
         self._visitor = visitor
         self._editor = Editor(echo=echo)

@@ -9,7 +9,7 @@ from ttyhost.dialogue.game import Dialogue
 from ttyhost.dialogue.wordings import choose_game
 from ttyhost.events import Event
 from ttyhost.keys import ENTER, Editor
-from ttyhost.panel import Insight
+from ttyhost.panel import MachineView
 
 _MOST_PERIODS = 20  # in one reply: O's last move, and its first of the next game
 _REMARK = (
@@ -29,7 +29,7 @@ class NativeBackend(Backend):
         self._new_dialogue = new_dialogue
         self._dialogue = new_dialogue()
         self._editor = Editor(echo=echo)
-        self.wants = Wants.TURN
+        self.wants = Wants.RUN
 
     def run(self) -> list[Event]:
         self.wants = Wants.KEY
@@ -45,9 +45,9 @@ class NativeBackend(Backend):
         self._dialogue = self._new_dialogue()
         return self.run()
 
-    def inspect(self) -> Insight:
+    def inspect(self) -> MachineView:
         by_chance = self._dialogue.is_seeded and self._dialogue.opens_by_chance
-        return Insight("The native engine", (), _REMARK, self._strategy, by_chance)
+        return MachineView("The native engine", (), _REMARK, self._strategy, by_chance)
 
 
 def prepare(options: NativeOptions) -> BackendFactory:

@@ -16,7 +16,7 @@ from ttyhost.cli.options import flags, in_columns, run_until_signalled, write_al
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.keys import escaped
 from ttyhost.options import FILE, FLAG, Option
-from ttyhost.panel import Insight, Scene
+from ttyhost.panel import MachineView, Scene
 from ttyhost.system import channel
 
 _CONTROL = {"control": Option(FILE, "The daemon's control socket. [default: the usual place]")}
@@ -94,8 +94,8 @@ def _scenes(name: str, control: Path | None) -> Iterator[Scene | str]:
             with _asking(control, "panel", may_guess=False, name=name) as (_, stream):
                 is_known = True
                 for reply in map(json.loads, stream):
-                    insight, *rest = reply["scene"]
-                    yield Scene(Insight(*insight), *rest)
+                    view, *rest = reply["scene"]
+                    yield Scene(MachineView(*view), *rest)
         except TtyhostError as error:
             if isinstance(error, UsageError) and not is_known:
                 raise

@@ -86,7 +86,7 @@ async def serve_console(config: SessionConfig, screen: Screen | None = None) -> 
     async def show(screen: Screen) -> None:
         with screen.taken():
             while sessions := service.sessions:
-                if sessions[0].is_at_prompt and not sessions[0].type_ahead.keys:
+                if sessions[0].is_at_prompt and not sessions[0].input.type_ahead.keys:
                     clock.set_speed(1)
                 state = "paused" if line.is_paused else "hurrying" * (clock.speed > 1)
                 screen.draw(scene_of(sessions[0]), state, _KEYS)

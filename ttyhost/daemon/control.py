@@ -119,7 +119,7 @@ class _Clients:
                 report, is_whole = reloading.result()
                 _reply(writer, {"report": report, "is_whole": is_whole})
             case {"command": "watch", "name": str(name)}:
-                watchers, watcher = self._host.service(name).watchers, _Watcher(writer)
+                watchers, watcher = self._host.service(name).watchers, _SocketWatcher(writer)
                 _reply(writer, {})
                 watchers.add(watcher)
                 try:
@@ -148,7 +148,7 @@ class _Clients:
                 return
 
 
-class _Watcher:
+class _SocketWatcher:
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self._transport = writer.transport
 

@@ -16,8 +16,8 @@ from typing import Protocol
 
 from ttyhost.daemon.observers import Lateness
 from ttyhost.daemon.phases import CLOSED
-from ttyhost.daemon.session import Session
-from ttyhost.lines.base import Link, Receiver
+from ttyhost.daemon.session import Duty, Session
+from ttyhost.lines.base import Link, LinkEvent, Receiver
 from ttyhost.tasks import log_fault
 
 log = logging.getLogger(__name__)
@@ -165,16 +165,14 @@ class Connection(Receiver):
         self._lateness = lateness
         self._on_close = on_close
         self._least_gap = LEAST_GAP if session.config.wiring.cps > 1 / LEAST_GAP else 0
-        self._has_input = False
-        self._is_paused = False
+        self._has_input = self._has_rung = self._is_paused = False
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_at = inf
 
     def start(self, *, at_a_key: bool) -> None:
         log.info("%s: attached", self.link.name)
-        self.session.wake = self.unblocked
         try:
-            self.session.start(self._driver.clock(), at_a_key=at_a_key)
+            self.session.start(self._driver.clock(), self.unblocked, at_a_key=at_a_key)
         except Exception as error:
             self._fail(error)
         self.link.start(self)
@@ -231,14 +229,14 @@ class Connection(Receiver):
             return False
         if not has_more and session.is_at_prompt:
             link.go_ahead()
-        is_full = session.type_ahead.is_full
+        is_full = session.input.type_ahead.is_full
         if is_full != self._is_paused:
             self._is_paused = is_full
             link.set_reading(not is_full)
-        if is_full:
-            session.sender_has_finished = link.has_finished_sending()
-        if session.deadline < self._alarm_at:
-            self._set_alarm(session.deadline)
+        if is_full and link.has_finished_sending():
+            session.receive(LinkEvent.END_AHEAD, now)
+        if (deadline := session.deadline) < self._alarm_at:
+            self._set_alarm(deadline)
         return has_more
 
     def _work(self, now: float) -> bool:
@@ -249,18 +247,17 @@ class Connection(Receiver):
             for arrival in link.read():
                 if log.isEnabledFor(logging.DEBUG):
                     log.debug("%s: received %r", link.name, arrival)
-                session.receive(arrival, now)
-            if session.has_interrupted:
-                session.has_interrupted = False
-                link.discard_output()
-        if now >= session.deadline:
+                if session.receive(arrival, now) is Duty.DISCARD_OUTPUT:
+                    link.discard_output()
+        if self._has_rung:
+            self._has_rung = False
             session.expire(now)
         if self.tick:
             self._driver.cancel(self)
         is_held_up = self._output.is_busy or link.blocked
         if is_held_up and (session.phase is CLOSED or not self._send(now)):
             return False
-        while session.work(now) and self._send(now):
+        while session.try_step(now) and self._send(now):
             if (now := self._driver.clock()) > until:
                 return True
         return False
@@ -299,5 +296,5 @@ class Connection(Receiver):
         self._alarm = self._driver.loop.call_at(when, self._ring) if when < inf else None
 
     def _ring(self) -> None:
-        self._alarm, self._alarm_at = None, inf
+        self._alarm, self._alarm_at, self._has_rung = None, inf, True
         self._driver.wake(self)

@@ -8,7 +8,17 @@ from typing import Any, Protocol
 
 from ttyhost.backends.base import OutputParser
 from ttyhost.daemon.output import RECENT, OutputQueue, Run
-from ttyhost.events import ERASE, FORM_FEED, Choice, Escape, Fault, Milestone, News, Notice, Result
+from ttyhost.events import (
+    ERASE,
+    FORM_FEED,
+    Choice,
+    Escape,
+    Fault,
+    Milestone,
+    Notice,
+    Result,
+    SessionEvent,
+)
 from ttyhost.lines.base import Link
 from ttyhost.terminals.standin import TextReader
 from ttyhost.terminals.wiring import Wiring
@@ -52,12 +62,12 @@ class Counters:
         self.games: Counter[str | None] = Counter()  # by winner
         self.lateness = Lateness()
 
-    def hear(self, news: News) -> None:
-        if isinstance(news, Result):
-            self.games[news.winner] += 1
-        elif isinstance(news, Fault):
+    def hear(self, event: SessionEvent) -> None:
+        if isinstance(event, Result):
+            self.games[event.winner] += 1
+        elif isinstance(event, Fault):
             self.faults += 1
-        elif news is Milestone.FIRST_KEY:
+        elif event is Milestone.FIRST_KEY:
             self.players += 1
 
     def status(self) -> dict[str, Any]:
@@ -77,8 +87,8 @@ class VisitLog:
         self._link = link
         self._notice_level = notice_level
 
-    def hear(self, news: News) -> None:
-        match news:
+    def hear(self, event: SessionEvent) -> None:
+        match event:
             case Result(winner):
                 log.info(
                     "%s: game over, %s", self._link.name, f"{winner} won" if winner else "a draw"

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from ttyhost.events import Output, Pause
 from ttyhost.terminals.codecs import SHIFTS
 from ttyhost.terminals.echo import Loopback, SelfPlay
-from ttyhost.terminals.printer import Muting, Printer, Redraw
+from ttyhost.terminals.printer import Printer
 from ttyhost.terminals.wiring import MOST_CODES, Wiring
 
 # These are in seconds.
@@ -43,11 +43,13 @@ class OutputQueue:
     of a period is made good. After a longer stall the line waits for its own next period: if all
     lines began again at once, they would stay in step and make each other late.
 
+    `echo` is told what is sent, since the line may send it back.
+
         _codes   |  told to readers  |  gone  |  waiting  |      and then a pause, and _later
                  0                _run_from  _at
     """
 
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: Wiring, echo: Loopback | SelfPlay) -> None:
         self.is_busy = False
         self.due = self.sent_at = -inf
         self._codes = b""
@@ -56,10 +58,8 @@ class OutputQueue:
         self._period = 1 / wiring.cps if wiring.cps else 0.0
         self._slack = max(LEAST_SLACK, 0.9 * self._period) if wiring.cps else inf
         self._is_flowing = False  # and so the next code is due one period after the last
-        self.loopback = Loopback(wiring) if wiring.loopback else None
-        self.self_play = SelfPlay(wiring)
-        self.muting = Muting()
-        self.redraw = Redraw(paced=bool(wiring.cps)) if wiring.home else None
+        self._loopback = echo if isinstance(echo, Loopback) else None
+        self._self_play = echo if isinstance(echo, SelfPlay) else None
         self.recent = b""
         self._printer = Printer(wiring)
         self.wiring = wiring
@@ -70,10 +70,6 @@ class OutputQueue:
         self._longest_run = UNPACED
 
     def add(self, outputs: Sequence[Output], now: float) -> None:
-        if self.muting.is_on:
-            outputs = [kept for output in outputs if (kept := self.muting.filter(output))]
-        if self.redraw:
-            outputs = [piece for output in outputs for piece in self.redraw.expand(output)]
         if self._later:
             self._later = [*self._later, *outputs]
         else:
@@ -87,7 +83,7 @@ class OutputQueue:
             if (instead := self._start_flowing(now)) is not None:
                 return instead
             late = now - self.due
-        if self.loopback and self.loopback.is_behind(now):
+        if self._loopback and self._loopback.is_behind(now):
             self._hold(now + self.wiring.character_time / 4)
             return b""
         at = self._at
@@ -95,8 +91,8 @@ class OutputQueue:
         self._at = at = at + len(codes)
         self.due += len(codes) * self._period
         self.sent_at = now
-        if self.loopback:
-            self.loopback.sent(codes, now)
+        if self._loopback:
+            self._loopback.sent(codes, now)
         if at >= self._run_to:
             self._move_on(now)
         return codes
@@ -131,9 +127,6 @@ class OutputQueue:
         self._paused_until = -inf
         self._move_on(now)
         self._hold(self._stopped_until)
-        self.muting = Muting()
-        if self.redraw:
-            self.redraw.forget()
 
     def keyboard_shifted(self, shift: int) -> None:
         """A five-level machine that prints its own keys has one shift for both ends."""
@@ -195,7 +188,8 @@ class OutputQueue:
                     self._paused_until = self.due = max(now, self.due) + output.seconds
                     self._is_flowing = False
         codes += printer.text(text)
-        self.self_play.sent(codes[len(self._codes) :])
+        if self._self_play:
+            self._self_play.sent(codes[len(self._codes) :])
         self._codes, self.is_busy = codes, bool(codes)
 
     def _move_on(self, now: float) -> None:
@@ -233,8 +227,8 @@ class OutputQueue:
             self._paused_until = self.due = now + self._period + lead_in
             if self.wiring.profile.figures:
                 self._shift_again(self._at)
-            if self.loopback:
-                self.loopback.sent(codes, now)
+            if self._loopback:
+                self._loopback.sent(codes, now)
             return codes
         if now - self.due > TIMER_ERROR:
             self.due = now

@@ -17,8 +17,8 @@ def scene_of(session: Session) -> Scene:
     wiring, codes = session.config.wiring, session.output.latest
     paper, character = _printed(codes, wiring)
     code, frame = codes[-1] if codes else None, str(wiring.frame)
-    insight = session.backend.inspect()
-    return Scene(insight, paper, session.last_keys, code, character, wiring.baud, frame)
+    view = session.backend.inspect()
+    return Scene(view, paper, session.input.last_keys, code, character, wiring.baud, frame)
 
 
 @lru_cache(maxsize=16)

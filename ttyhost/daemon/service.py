@@ -47,13 +47,16 @@ class SessionLimit:
         if self._taken < self.seats:
             return True
         callers = (caller for held in self._held.values() for caller in held)
-        loser, words = max(callers, key=lambda caller: caller.session.overdue(now)), FAREWELL
-        if not loser.session.overdue(now):
+        loser, words = (
+            max(callers, key=lambda caller: caller.session.idle.seconds_overdue(now)),
+            FAREWELL,
+        )
+        if not loser.session.idle.seconds_overdue(now):
             most = max(self._held.values(), key=len)
             # With a lead of only one, the two would just change places, and a sole seat be lost.
             if len(most) <= len(self._held.get(origin, ())) + 1:
                 return False
-            loser, words = min(most, key=lambda caller: caller.session.heard_at), UNFAIR
+            loser, words = min(most, key=lambda caller: caller.session.idle.heard_at), UNFAIR
         loser.dismiss("its seat was needed", words)
         return True
 
@@ -127,7 +130,7 @@ class LineService:
         line = self.line
         boards = [board for each in self._config.backend.resources if (board := each.status())]
         troubles = [archive.trouble(line) for archive in self._context.archives.values()]
-        last_key_at = max([self.counters.last_key_at, *(s.last_key_at for s in self.sessions)])
+        last_key_at = max([self.counters.last_key_at, *(s.idle.last_key_at for s in self.sessions)])
         last_key = time.time() - self._context.driver.clock() + last_key_at
         return {
             "name": line.name,
@@ -185,7 +188,9 @@ class LineService:
 
     def _detach(self, connection: Connection) -> None:
         del self._visits[connection]
-        self.counters.last_key_at = max(self.counters.last_key_at, connection.session.last_key_at)
+        self.counters.last_key_at = max(
+            self.counters.last_key_at, connection.session.idle.last_key_at
+        )
         newest = next(reversed(self._visits), None)
         self.watchers.follow(newest.session.output if newest else None)
         if connection.session.was_touched:

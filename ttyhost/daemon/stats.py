@@ -15,7 +15,7 @@ from ttyhost.daemon.output import Run
 from ttyhost.daemon.phases import LEAVING, PLAYING
 from ttyhost.daemon.session import Session
 from ttyhost.errors import TtyhostError
-from ttyhost.events import Choice, Milestone, News, Result
+from ttyhost.events import Choice, Milestone, Result, SessionEvent
 from ttyhost.lines.base import Line
 
 log = logging.getLogger(__name__)
@@ -57,8 +57,8 @@ class StatsObserver:
         if session.phase in (PLAYING, LEAVING) and session.was_touched:
             self.hear(Milestone.FIRST_KEY)
 
-    def hear(self, news: News) -> None:
-        match news:
+    def hear(self, event: SessionEvent) -> None:
+        match event:
             case Milestone.FIRST_KEY:
                 self._player = Player(self._line.name, 0, Counter())
             case Milestone.IDLE:
@@ -72,7 +72,7 @@ class StatsObserver:
                 self._file.add_game(
                     (time.time(), self._line.name, choice, player, winner or "draw")
                 )
-        if news is Milestone.FIRST_KEY or isinstance(news, Choice):
+        if event is Milestone.FIRST_KEY or isinstance(event, Choice):
             self._count_rows()
 
     def printed(self, run: Run) -> None:

@@ -22,7 +22,7 @@ from ttyhost.daemon.observers import SafeText
 from ttyhost.daemon.output import Run
 from ttyhost.daemon.phases import FRESH
 from ttyhost.daemon.session import Session
-from ttyhost.events import Milestone, News
+from ttyhost.events import Milestone, SessionEvent
 from ttyhost.lines.base import Line, Role
 
 log = logging.getLogger(__name__)
@@ -96,11 +96,11 @@ class Transcriber:
         self._text = SafeText(session.config.wiring)
         self._text.read(session.output.recent)  # which shows a five-level machine's shift
 
-    def hear(self, news: News) -> None:
-        if news is Milestone.START_OVER and self._is_fixed:
+    def hear(self, event: SessionEvent) -> None:
+        if event is Milestone.START_OVER and self._is_fixed:
             self._transcript, self._held, self._held_size = None, deque(), 0
-        elif news in (Milestone.FIRST_KEY, Milestone.IDLE):
-            self._has_player = news is Milestone.FIRST_KEY
+        elif event in (Milestone.FIRST_KEY, Milestone.IDLE):
+            self._has_player = event is Milestone.FIRST_KEY
 
     def printed(self, run: Run) -> None:
         if not (text := self._text.read(run.codes)):

@@ -14,7 +14,7 @@ from ttyhost.config.planning import LinePlan, Planner, SessionConfig
 from ttyhost.config.settings import LineRequest, Settings
 from ttyhost.daemon.session import Session
 from ttyhost.errors import UsageError
-from ttyhost.events import Fault, Misprint, News, Notice
+from ttyhost.events import Fault, Misprint, Notice, SessionEvent
 from ttyhost.farend.wire import FaultError
 from ttyhost.mcs4.diagnostics import Stall
 from ttyhost.options import Values, declared
@@ -75,28 +75,28 @@ class SessionWire:
         for resource in self._config.backend.resources:
             await resource.close()
 
-    def hear(self, news: News) -> None:
+    def hear(self, event: SessionEvent) -> None:
         """A misprint is for the judge to find, if the paper shows it, and so is a stall."""
-        if isinstance(news, Stall):
+        if isinstance(event, Stall):
             return
-        if isinstance(news, Misprint) and (news.shown or self._config.audience.hears_wire):
+        if isinstance(event, Misprint) and (event.shown or self._config.audience.hears_wire):
             return
-        if isinstance(news, Fault):
-            self._fault = self._fault or news.message
-        elif isinstance(news, Notice) and len(self._notices) < MOST_NOTICES:
-            if news.message not in self._notices:
-                self._warn(news.message)
-            self._notices.add(news.message)
+        if isinstance(event, Fault):
+            self._fault = self._fault or event.message
+        elif isinstance(event, Notice) and len(self._notices) < MOST_NOTICES:
+            if event.message not in self._notices:
+                self._warn(event.message)
+            self._notices.add(event.message)
 
     @property
     def takes_keys(self) -> bool:
-        return self._session.backend.wants in (Wants.KEY, Wants.KEY_OR_TURN)
+        return self._session.backend.wants in (Wants.KEY, Wants.KEY_OR_RUN)
 
     def why_silent(self) -> str:
         backend = self._session.backend
         if isinstance(backend, Mcs4Backend):
             return backend.machine.whereabouts()
-        if backend.wants is Wants.TURN:
+        if backend.wants is Wants.RUN:
             return "the program still runs; if it will answer, give a longer --timeout"
         return "the program has no more to print"
 
@@ -113,11 +113,11 @@ class SessionWire:
                 return codes
             if self._fault and not output.is_busy:
                 raise FaultError(self._fault)
-            is_working = output.is_busy or session.backend.wants is Wants.TURN
+            is_working = output.is_busy or session.backend.wants is Wants.RUN
             end = max(until, self._active_at + self._patience) if is_working else until
             if self._now >= end:
                 return b""
-            if session.work(self._now):
+            if session.try_step(self._now):
                 self._now += STEP_TIME
             else:
                 due = min(end, session.deadline, output.due if output.is_busy else inf)

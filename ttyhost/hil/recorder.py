@@ -9,7 +9,7 @@ from ttyhost.farend.judge import Step
 from ttyhost.farend.paper import MOST_KEPT, Paper
 from ttyhost.hil.script import LARGEST_SCRIPT, entry_line, paper_lines
 from ttyhost.keys import CTRL_C, ENTER, without_parity
-from ttyhost.panel import Insight
+from ttyhost.panel import MachineView
 from ttyhost.terminals.printer import Printer
 from ttyhost.terminals.wiring import TerminalOptions
 
@@ -92,8 +92,8 @@ class Recorded(Backend):
     def wants(self) -> Wants:  # type: ignore[override]
         """A ROM may look for keys as it works. They wait for it to finish, as in a replay."""
         wants = self._backend.wants
-        is_held = wants is Wants.KEY_OR_TURN and self._hold > 0 and self._recorder.is_in_reply
-        return Wants.TURN if is_held else wants
+        is_held = wants is Wants.KEY_OR_RUN and self._hold > 0 and self._recorder.is_in_reply
+        return Wants.RUN if is_held else wants
 
     def run(self) -> Sequence[Event]:
         events = self._backend.run()
@@ -113,14 +113,14 @@ class Recorded(Backend):
         self._recorder.said(["\n"])  # the session's own
         return self._passed_on(self._backend.interrupt())
 
-    def inspect(self) -> Insight:
+    def inspect(self) -> MachineView:
         return self._backend.inspect()
 
     def close(self) -> None:
         for _ in range(_LAST_SLICES):
-            if self.wants is Wants.TURN:
+            if self.wants is Wants.RUN:
                 self.run()
-        self._recorder.finish(is_whole=self.wants not in (Wants.TURN, Wants.WAKE))
+        self._recorder.finish(is_whole=self.wants not in (Wants.RUN, Wants.WAKE))
         self._backend.close()
 
     def _passed_on(self, events: Sequence[Event]) -> Sequence[Event]:
@@ -131,4 +131,4 @@ class Recorded(Backend):
                 tidied += self._parser.read(without_parity(event.codes))
             else:
                 tidied.append(event)
-        return tidied if self._backend.wants is Wants.TURN else tidied + self._parser.flush()
+        return tidied if self._backend.wants is Wants.RUN else tidied + self._parser.flush()

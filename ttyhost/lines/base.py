@@ -31,6 +31,7 @@ class LinkEvent(Enum):
     ABORT_OUTPUT = auto()  # the visitor does not want the rest of this reply
     ECHO_OFF = auto()  # the far end prints its own keys
     ECHO_ON = auto()
+    END_AHEAD = auto()  # behind input that has not been read
     END = auto()  # the visitor will send no more, but may still be reading
 
 

@@ -72,7 +72,7 @@ _OPENING = re.compile(rb"(?:\xff[\xfb-\xfe][\0-/]|\xff\xfa[\0-/].{0,64}?\xff\xf0
 _UNFINISHED = re.compile(rb"(?:\xff(?:[\xfa-\xfe]|\xfa[\0-/].{0,65})?)?", re.DOTALL)
 
 
-class OpeningFilter:
+class TelnetGreetingFilter:
     """Drops the negotiation with which a telnet program begins, from a stream that should be raw.
 
     From the first byte that is no part of one, everything passes.

@@ -23,7 +23,7 @@ from ttyhost.lines.base import (
     OnClose,
     Role,
 )
-from ttyhost.lines.iac import OpeningFilter
+from ttyhost.lines.iac import TelnetGreetingFilter
 from ttyhost.options import Kind, Option
 from ttyhost.tasks import in_thread
 from ttyhost.terminals.wiring import Wiring
@@ -93,7 +93,7 @@ class TcpOptions(ListenerOptions):
 class _RawLink(DescriptorLink):
     def __init__(self, name: object, on_close: OnClose, connection: socket.socket) -> None:
         super().__init__(name, on_close, connection)
-        self._opening = OpeningFilter()
+        self._opening = TelnetGreetingFilter()
 
     def _decode(self, data: bytes) -> Sequence[Arrival]:
         return (keys,) if (keys := self._opening.feed(data)) else ()

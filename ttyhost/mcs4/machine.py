@@ -19,7 +19,7 @@ from ttyhost.mcs4.idleness import POLLS, Activity, Idleness, head_of_loop, heeds
 from ttyhost.mcs4.translator import Rom
 from ttyhost.mcs4.uart import MARK, SPACE, Decoder, Encoder
 
-SLICE = 320  # blocks, or laps of a loop; about a quarter of a millisecond
+BLOCKS_A_SLICE = 320  # blocks, or laps of a loop; about a quarter of a millisecond
 
 Runner: TypeAlias = Callable[[Cpu, int, int], None]  # like `Rom.run`
 Edge: TypeAlias = tuple[float, str, int]  # the cycle, "tx", "rx" or a port's pin, and the level
@@ -184,7 +184,7 @@ class Machine:
         if self._key is not None and not self._is_awaited:
             idle = self._readings[MARK]
             self._is_held = not heeds_start_bit(cpu, self._in_port, idle, self._in_mask)
-        self.runner(cpu, SLICE, until)
+        self.runner(cpu, BLOCKS_A_SLICE, until)
         self._decode()
         self.decoder.advance(cpu.cycles)
         if cpu.cycles > self._encoder.free_at and self.decoder.idle:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 FRAMES_A_SECOND = 12  # just over a teletype's characters, so that each is seen
 
 
-class Insight(NamedTuple):
+class MachineView(NamedTuple):
     """What a backend shows of itself."""
 
     title: str = ""
@@ -19,7 +19,7 @@ class Insight(NamedTuple):
 class Scene(NamedTuple):
     """One moment of a visit. JSON carries it from a daemon to a watcher."""
 
-    insight: Insight = Insight()
+    view: MachineView = MachineView()
     paper: str = ""  # the last screenful or so, as safe text
     keys: str = ""  # the last that the backend took, which a line with no echo does not print
     code: int | None = None  # the last to go out

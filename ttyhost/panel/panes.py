@@ -16,7 +16,7 @@ from rich.panel import Panel
 from rich.text import Text
 
 from ttyhost.frames import Frame
-from ttyhost.panel import Insight, Scene
+from ttyhost.panel import MachineView, Scene
 from ttyhost.panel.reasoning import RULES, Reasons, reasons_in
 
 COLUMNS, ROWS = 80, 24  # the least
@@ -59,16 +59,16 @@ class Pane(NamedTuple):
 def lay_out(scene: Scene, columns: int, rows: int, *, state: str, keys: str) -> list[Pane]:
     """`state` goes under the paper, and `keys` at the foot of the screen."""
     side, upper = max(_SIDE, columns - 76, 2 * columns // 5), rows - _WIRE
-    left, insight = columns - side, scene.insight
+    left, view = columns - side, scene.view
     paper = scene.paper.rpartition("\f")[2], upper - 2, left - 4
     wire = f"The wire: {scene.baud:g} baud, {scene.frame}" if scene.frame else "The wire"
     sent = scene.code, scene.character, scene.frame
-    title, reasons = insight.title or "The machine", reasons_in(scene)
-    rule = RULES[insight.strategy] if any(map(str.isdigit, "".join(reasons.cells))) else ""
+    title, reasons = view.title or "The machine", reasons_in(scene)
+    rule = RULES[view.strategy] if any(map(str.isdigit, "".join(reasons.cells))) else ""
     return [
         Pane(0, 0, upper, left, "Paper", state, _paper, paper),
         Pane(0, left, _WHY, side, "Why O plays there", rule, _reasons, (reasons,)),
-        Pane(_WHY, left, upper - _WHY, side, title, "", _machine, (insight, upper - _WHY - 2)),
+        Pane(_WHY, left, upper - _WHY, side, title, "", _machine, (view, upper - _WHY - 2)),
         Pane(upper, 0, _WIRE, columns, wire, keys, _wire, sent),
     ]
 
@@ -107,10 +107,10 @@ def _cell(reasons: Reasons, square: int) -> Text:
     return Text((cell or "·").center(5), style)
 
 
-def _machine(insight: Insight, height: int) -> Text:
-    if not insight.rows:
-        return Text(insight.remark, _QUIET)
-    if len(rows := insight.rows) > height:
+def _machine(view: MachineView, height: int) -> Text:
+    if not view.rows:
+        return Text(view.remark, _QUIET)
+    if len(rows := view.rows) > height:
         rows = [*rows[: height - 1], ("", "… a taller screen shows more")]
     text, indent = Text(no_wrap=True, overflow="ellipsis"), max(len(n) for n, _ in rows)
     for at, (label, value) in enumerate(rows):

@@ -23,7 +23,7 @@ from ttyhost.engine.board import (
 from ttyhost.engine.strategies import STRATEGIES, square_values
 from ttyhost.errors import TtyhostError
 from ttyhost.keys import ENTER, Editor
-from ttyhost.panel import Insight, Scene
+from ttyhost.panel import MachineView, Scene
 
 # A terminal may print another sign for | or +, so only the marks' places are matched.
 _ROW, _KEYPAD_ROW = " [XO1-9] . [XO1-9] . [XO1-9]", "[XO1-9]:[XO1-9]:[XO1-9]"
@@ -95,7 +95,7 @@ def reasons_in(scene: Scene) -> Reasons:
     remark = _WAITING if legal_moves(boards[-1]) else "The game is over."
     try:
         if won or turn:
-            reasons = _weigh(scene.insight, *turn) if turn and not won else _post_mortem(won)
+            reasons = _weigh(scene.view, *turn) if turn and not won else _post_mortem(won)
             return reasons._replace(is_keypad=is_keypad)
     except (TtyhostError, ValueError):
         remark = "The paper shows a move that the panel cannot follow."
@@ -118,11 +118,11 @@ def _marks(board: int) -> list[str]:
     return [cell.strip(".") for cell in format_board(board)]
 
 
-def _weigh(insight: Insight, board: int, entry: str, periods: int, played: int) -> Reasons:
+def _weigh(view: MachineView, board: int, entry: str, periods: int, played: int) -> Reasons:
     if entry:
         board = play(board, "X", int(entry.replace(" ", "")))
-    strategy, cells = insight.strategy, _marks(board)
-    if board == EMPTY_BOARD and insight.opens_by_chance:
+    strategy, cells = view.strategy, _marks(board)
+    if board == EMPTY_BOARD and view.opens_by_chance:
         return Reasons("Rath leaves the first move to chance.", cells, [played], "By chance")
     player, rule = STRATEGIES[strategy], RULES[strategy]
     scores, best = player.scores(board), player.move(board)

@@ -85,6 +85,9 @@ class SelfPlay:
         self._without_parity = bytes(code & mask for code in range(256))
         self._unseen = bytes(code for code in range(256) if code & mask in unseen)
         self._character_time = wiring.character_time
+        self.forget()
+
+    def forget(self) -> None:
         self._sent = bytearray()  # and not yet split into rows
         self._rows: deque[bytes] = deque(maxlen=MOST_ROWS)  # sent, and not yet heard back
         self._heard = b""  # since the last row's end

@@ -124,20 +124,20 @@ class Muting:
     def __init__(self) -> None:
         self.is_on = False  # whether `filter` has anything to do
         self._key = ""
-        self._all = False
+        self.is_aborting = False
 
     def pressed(self, key: str, *, echo: bool) -> None:
         self._key = "" if echo or key == ENTER else key
-        self.is_on, self._all = bool(self._key), False
+        self.is_on, self.is_aborting = bool(self._key), False
 
     def abort_reply(self) -> None:
-        self.is_on = self._all = True
+        self.is_on = self.is_aborting = True
 
     def filter(self, output: Output) -> Output:
         if not self.is_on:
             return output
-        if self._all:
-            self.is_on = self._all = output is not PROMPT
+        if self.is_aborting:
+            self.is_on = self.is_aborting = output is not PROMPT
             return ""
         if self._key in ERASERS:  # a printing terminal's erasure is a `_`
             return "" if output is ERASE or output == "_" * len(str(output)) else output

@@ -22,8 +22,8 @@ from pexpect.spawnbase import SpawnBase
 
 from ttyhost import backends
 from ttyhost.backends.base import Audience, Wants
-from ttyhost.backends.device.board import Board
-from ttyhost.backends.device.queue import Visit
+from ttyhost.backends.device.board import SharedBoard
+from ttyhost.backends.device.queue import DeviceBackend
 from ttyhost.cli.serve import serve
 from ttyhost.config.planning import LinePlan
 from ttyhost.config.settings import LineRequest, Settings
@@ -31,7 +31,7 @@ from ttyhost.daemon.host import Host, new_event_loop
 from ttyhost.daemon.service import LineService
 from ttyhost.daemon.session import Session
 from ttyhost.errors import UsageError
-from ttyhost.events import Fault, Misprint, News, Notice
+from ttyhost.events import Fault, Misprint, Notice, SessionEvent
 from ttyhost.farend.paper import MOST_KEPT, Paper
 from ttyhost.farend.seat import Seating
 from ttyhost.keys import ENTER, escaped
@@ -62,15 +62,15 @@ class _TestHost(Host):
         self.notices: list[str] = []
         self.stall = ""  # where a ROM has stopped for good
 
-    def hear(self, news: News) -> None:
-        if isinstance(news, Misprint) and news.shown:
-            self.stops = [*self.stops, news][:_MOST_TOLD]
-        elif isinstance(news, Fault):
-            self.fault = self.fault or news.message
-        elif isinstance(news, Stall):
-            self.stall = news.message
-        elif isinstance(news, Notice) and self._first_plans[0].config.backend_name == "4004":
-            self.notices = [*self.notices, news.message][:_MOST_TOLD]
+    def hear(self, event: SessionEvent) -> None:
+        if isinstance(event, Misprint) and event.shown:
+            self.stops = [*self.stops, event][:_MOST_TOLD]
+        elif isinstance(event, Fault):
+            self.fault = self.fault or event.message
+        elif isinstance(event, Stall):
+            self.stall = event.message
+        elif isinstance(event, Notice) and self._first_plans[0].config.backend_name == "4004":
+            self.notices = [*self.notices, event.message][:_MOST_TOLD]
 
     def run_ahead(self) -> None:
         """Find any fault that lies in the rest of a reply. A real board cannot be hurried."""
@@ -78,7 +78,7 @@ class _TestHost(Host):
         async def run() -> bool:
             for session in self._sessions():
                 session.run_ahead(_LAST_SLICES, self.loop.time())
-            return any(s.backend.wants in (Wants.WAKE, Wants.TURN) for s in self._sessions())
+            return any(s.backend.wants in (Wants.WAKE, Wants.RUN) for s in self._sessions())
 
         def is_replying() -> bool:
             return asyncio.run_coroutine_threadsafe(run(), self.loop).result()
@@ -106,8 +106,8 @@ class _TestHost(Host):
             return bool(sessions) and all(
                 session.is_at_prompt
                 and session.deadline >= until
-                and not (session.type_ahead.keys and session.backend.wants is Wants.KEY)
-                and not isinstance(session.backend, Visit)
+                and not (session.input.type_ahead.keys and session.backend.wants is Wants.KEY)
+                and not isinstance(session.backend, DeviceBackend)
                 for session in sessions
             )
 
@@ -119,7 +119,7 @@ class _TestHost(Host):
     def start_board_over_by(self, how: Values, ask: Callable[[str], None]) -> None:
         """In a way that no settings may ask for."""
         resources = self._first_plans[0].config.backend.resources
-        board = next((each for each in resources if isinstance(each, Board)), None)
+        board = next((each for each in resources if isinstance(each, SharedBoard)), None)
         if not board:
             raise UsageError("there is no board to start over; give --teletype-device")
         wanted = Seating.at(board.options.device, how, board.seating.timeout)
@@ -131,7 +131,7 @@ class _TestHost(Host):
         """Until it has started over, so that no test can pass without it."""
         give_up = time.monotonic() + _BOARD_TIMEOUT
         while not any(
-            isinstance(s.backend, Visit) and s.backend.is_watching for s in self._sessions()
+            isinstance(s.backend, DeviceBackend) and s.backend.is_watching for s in self._sessions()
         ):
             if self.fault:
                 pytest.fail(self.fault, pytrace=False)

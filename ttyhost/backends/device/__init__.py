@@ -3,8 +3,8 @@
 from functools import partial
 
 from ttyhost.backends.base import BackendFactory, SharedResource
-from ttyhost.backends.device.board import Board, real_name
-from ttyhost.backends.device.queue import Visit
+from ttyhost.backends.device.board import SharedBoard, real_name
+from ttyhost.backends.device.queue import DeviceBackend
 from ttyhost.backends.options import BoardOptions, DeviceOptions
 from ttyhost.errors import UnsuitedError, UsageError
 from ttyhost.options import build, declared, flag
@@ -34,9 +34,9 @@ def prepare(options: DeviceOptions, shared: dict[str, SharedResource]) -> Backen
     wanted = build(BoardOptions, vars(options))
     name = real_name(wanted.device)
     if name not in shared:
-        shared[name] = Board(wanted)
+        shared[name] = SharedBoard(wanted)
     board = shared[name]
-    assert isinstance(board, Board)
+    assert isinstance(board, SharedBoard)
     for option in declared(BoardOptions):
         differs = getattr(wanted, option) != getattr(board.options, option)
         if differs and option not in ("device", "dialogue"):
@@ -45,5 +45,5 @@ def prepare(options: DeviceOptions, shared: dict[str, SharedResource]) -> Backen
             )
     board.wants_returns &= options.newline != "LF"
     strategy = options.strategy or "pittman"
-    start = partial(Visit, board.queue, any_key=wanted.device_any_key, strategy=strategy)
+    start = partial(DeviceBackend, board.queue, any_key=wanted.device_any_key, strategy=strategy)
     return BackendFactory(start, resources=(board,))

@@ -8,7 +8,7 @@ from contextlib import closing
 from ttyhost.backends.base import SharedResource
 from ttyhost.backends.device.checker import Checker
 from ttyhost.backends.device.operator import NO_ANSWER, Opening, Operator
-from ttyhost.backends.device.queue import BoardQueue, Visit
+from ttyhost.backends.device.queue import BoardQueue, DeviceBackend
 from ttyhost.backends.options import BoardOptions
 from ttyhost.dialogue.wordings import QUESTION_MARK
 from ttyhost.farend.relay import ResetError
@@ -42,7 +42,7 @@ def real_name(device: str) -> str:
     return device if "://" in device else devices.real_name(device)
 
 
-class Board(SharedResource):
+class SharedBoard(SharedResource):
     _operator: Operator  # while the port is open
 
     def __init__(self, options: BoardOptions) -> None:
@@ -59,7 +59,7 @@ class Board(SharedResource):
         self._task: asyncio.Task[None] | None = None
         self._troubles: set[str] = set()
         self._opening: Opening | None = None  # while newcomers may still join it
-        self._watchers: list[Visit] = []
+        self._watchers: list[DeviceBackend] = []
         self._can_reset = options.device_reset != "none"
         self._is_second_try = self._began_a_game = self._is_standing_by = False
 
@@ -171,7 +171,7 @@ class Board(SharedResource):
         if "\n" in typist.paper.text[printed:]:
             await self._await_prompt()
 
-    async def _type_for(self, visit: Visit) -> None:
+    async def _type_for(self, visit: DeviceBackend) -> None:
         key, visit.key = visit.key, ""
         if visit.may_only_play and not self._is_in_program:
             self.queue.start_over(visit)

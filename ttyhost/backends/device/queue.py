@@ -10,11 +10,11 @@ from ttyhost.backends.device.operator import LONGEST_THOUGHT
 from ttyhost.dialogue.wordings import QUESTION_MARK
 from ttyhost.events import Event, Fault, Misprint, Verbatim
 from ttyhost.keys import BELL, ENTER, ERASERS, NUL, XOFF, XON
-from ttyhost.panel import Insight
+from ttyhost.panel import MachineView
 
 LONGEST_QUEUE = 100
 MOST_UNPRINTED = 16_384  # characters that the board has sent and the terminal has not yet taken
-SLICE = 256  # characters
+CHARACTERS_A_SLICE = 256  # characters
 
 # Tiny BASIC's INPUT takes any expression, and USR in one can write to any address.
 _PLAYING_KEYS = "0123456789 " + ERASERS + ENTER
@@ -31,21 +31,23 @@ class BoardQueue:
     """`changed` is called when a visitor has something for the board to do."""
 
     def __init__(self, turn: float, changed: Callable[[], None]) -> None:
-        self.holder: Visit | None = None
-        self.waiting: list[Visit] = []
-        self.newcomers: list[Visit] = []  # seated, even if only for a moment, and owed a banner
+        self.holder: DeviceBackend | None = None
+        self.waiting: list[DeviceBackend] = []
+        self.newcomers: list[
+            DeviceBackend
+        ] = []  # seated, even if only for a moment, and owed a banner
         self.changed = changed
         self._turn = turn
         self._timer: asyncio.TimerHandle | None = None  # runs while the holder keeps others waiting
 
-    def join(self, visit: "Visit") -> None:
+    def join(self, visit: "DeviceBackend") -> None:
         if len(self.waiting) >= LONGEST_QUEUE:
             visit.set_aside("THE BOARD IS IN USE, AND THE QUEUE IS FULL.")
         else:
             self.waiting.append(visit)
             self._move_up()
 
-    def leave(self, visit: "Visit") -> None:
+    def leave(self, visit: "DeviceBackend") -> None:
         if visit in self.newcomers:
             self.newcomers.remove(visit)
         if visit is self.holder:
@@ -54,7 +56,7 @@ class BoardQueue:
             self.waiting.remove(visit)
         self._move_up()
 
-    def start_over(self, visit: "Visit") -> None:
+    def start_over(self, visit: "DeviceBackend") -> None:
         visit.seated()
         if visit not in self.newcomers:
             self.newcomers.append(visit)
@@ -73,7 +75,7 @@ class BoardQueue:
             self._timer = asyncio.get_running_loop().call_later(self._turn, self._end_turn)
         self.changed()
 
-    def _seat(self, visit: "Visit | None") -> None:
+    def _seat(self, visit: "DeviceBackend | None") -> None:
         self._stop_timer()
         self.holder = visit
         if visit:
@@ -99,10 +101,10 @@ class _State(Enum):
     SENT_AWAY = auto()  # it was told to, and joins the queue again at Enter
 
 
-_WANTS = {_State.QUEUED: Wants.PLACE, _State.BUSY: Wants.WAKE}
+_WANTS = {_State.QUEUED: Wants.QUEUED, _State.BUSY: Wants.WAKE}
 
 
-class Visit(Backend):
+class DeviceBackend(Backend):
     """The device backend's adapter: one visitor's keys for the board, and its words for them."""
 
     always_echoes = True
@@ -111,7 +113,7 @@ class Visit(Backend):
     def __init__(
         self, queue: BoardQueue, visitor: Visitor, *, any_key: bool, strategy: str
     ) -> None:
-        self._insight = Insight("A real board", (), "Only its wire can be seen.", strategy)
+        self._view = MachineView("A real board", (), "Only its wire can be seen.", strategy)
         self.may_only_play = visitor.audience.is_public and not any_key
         self.key = ""  # pressed, and not yet typed at the board
         self.is_watching = False  # whether it is shown what the board prints
@@ -128,15 +130,18 @@ class Visit(Backend):
 
     # For the session.
 
-    def inspect(self) -> Insight:
-        return self._insight
+    def inspect(self) -> MachineView:
+        return self._view
 
     @property
     def wants(self) -> Wants:  # type: ignore[override]
-        return Wants.TURN if self._unprinted else _WANTS.get(self._state, Wants.KEY)
+        return Wants.RUN if self._unprinted else _WANTS.get(self._state, Wants.KEY)
 
     def run(self) -> list[Event]:
-        text, self._unprinted = self._unprinted[:SLICE], self._unprinted[SLICE:]
+        text, self._unprinted = (
+            self._unprinted[:CHARACTERS_A_SLICE],
+            self._unprinted[CHARACTERS_A_SLICE:],
+        )
         faults, self._faults = self._faults, []
         if self._visitor.audience.hears_wire:
             return [*faults, Verbatim(text.encode("latin-1"))]

@@ -37,7 +37,7 @@ class Change(Enum):
     UNKNOWN = auto()  # there were too many to keep
 
 
-class Watcher(ABC):
+class OpenWatcher(ABC):
     """One serves all the ptys of an event loop."""
 
     def new_pty(self) -> Pty:
@@ -61,7 +61,7 @@ class Watcher(ABC):
     def forget(self, path: str) -> None: ...
 
 
-class InotifyWatcher(Watcher):
+class InotifyWatcher(OpenWatcher):
     """One inotify instance for all the ptys of an event loop, since a user is allowed only 128."""
 
     def __init__(self) -> None:
@@ -179,7 +179,7 @@ class _PortablePty(Pty):
         return bool(select.select([self.master], [], [], 0)[0])
 
 
-class PollingWatcher(Watcher):
+class PollingWatcher(OpenWatcher):
     """Misses a close and an open between two looks. An open and a close leave traces to go by."""
 
     def __init__(self) -> None:
@@ -215,10 +215,10 @@ class PollingWatcher(Watcher):
             timer.cancel()
 
 
-_watchers: WeakKeyDictionary[asyncio.AbstractEventLoop, Watcher] = WeakKeyDictionary()
+_watchers: WeakKeyDictionary[asyncio.AbstractEventLoop, OpenWatcher] = WeakKeyDictionary()
 
 
-def running_watcher() -> Watcher:
+def running_watcher() -> OpenWatcher:
     loop = asyncio.get_running_loop()
     if loop not in _watchers:
         has_inotify = sys.platform == "linux" and not os.environ.get("TTYHOST_POLL_PTYS")

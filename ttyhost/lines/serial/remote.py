@@ -88,7 +88,7 @@ class SocketPort(RemotePort):
 
     def __init__(self, url: str, *, confirm: bool) -> None:
         super().__init__(url)
-        self._opening = iac.OpeningFilter()
+        self._opening = iac.TelnetGreetingFilter()
         with self._setting_up():
             for data in self._arrivals(WATCH if confirm else 0):
                 self._keep(self._opening.feed(data))

@@ -75,7 +75,7 @@ def _mirror(value: int, count: int) -> int:
     return value & ~mask | int(f"{value & mask:0{count}b}"[::-1], 2)
 
 
-class Operator(NamedTuple):
+class Operation(NamedTuple):
     rank: int  # a higher one binds more tightly
     work: Callable[..., int]
 
@@ -84,37 +84,37 @@ COMPARISON: Final = 1
 LOGICAL: Final = (2, 3, 4)
 
 BINARY: Final = {
-    "=": Operator(COMPARISON, operator.eq),
-    "==": Operator(COMPARISON, operator.eq),
-    "<>": Operator(COMPARISON, operator.ne),
-    "!=": Operator(COMPARISON, operator.ne),
-    "<": Operator(COMPARISON, operator.lt),
-    "<=": Operator(COMPARISON, operator.le),
-    ">": Operator(COMPARISON, operator.gt),
-    ">=": Operator(COMPARISON, operator.ge),
-    "!!": Operator(2, lambda a, b: bool(a) != bool(b)),
-    "||": Operator(3, lambda a, b: bool(a or b)),
-    "&&": Operator(4, lambda a, b: bool(a and b)),
-    "+": Operator(5, operator.add),
-    "-": Operator(5, operator.sub),
-    "*": Operator(6, operator.mul),
-    "/": Operator(6, _divide),
-    "#": Operator(6, lambda a, b: a - b * _divide(a, b)),
-    "^": Operator(7, lambda a, b: a ** within(b, 0, BITS, "an exponent")),
-    "!": Operator(8, operator.xor),
-    "|": Operator(9, operator.or_),
-    "&": Operator(10, operator.and_),
-    "><": Operator(11, _mirror),
-    "<<": Operator(12, lambda a, b: a << _shift(b)),
-    ">>": Operator(12, lambda a, b: a >> _shift(b)),
+    "=": Operation(COMPARISON, operator.eq),
+    "==": Operation(COMPARISON, operator.eq),
+    "<>": Operation(COMPARISON, operator.ne),
+    "!=": Operation(COMPARISON, operator.ne),
+    "<": Operation(COMPARISON, operator.lt),
+    "<=": Operation(COMPARISON, operator.le),
+    ">": Operation(COMPARISON, operator.gt),
+    ">=": Operation(COMPARISON, operator.ge),
+    "!!": Operation(2, lambda a, b: bool(a) != bool(b)),
+    "||": Operation(3, lambda a, b: bool(a or b)),
+    "&&": Operation(4, lambda a, b: bool(a and b)),
+    "+": Operation(5, operator.add),
+    "-": Operation(5, operator.sub),
+    "*": Operation(6, operator.mul),
+    "/": Operation(6, _divide),
+    "#": Operation(6, lambda a, b: a - b * _divide(a, b)),
+    "^": Operation(7, lambda a, b: a ** within(b, 0, BITS, "an exponent")),
+    "!": Operation(8, operator.xor),
+    "|": Operation(9, operator.or_),
+    "&": Operation(10, operator.and_),
+    "><": Operation(11, _mirror),
+    "<<": Operation(12, lambda a, b: a << _shift(b)),
+    ">>": Operation(12, lambda a, b: a >> _shift(b)),
 }
 
 # A sign ranks with subtraction, so -1&15 is -(1&15).
 UNARY: Final = {
-    "+": Operator(5, operator.pos),
-    "-": Operator(5, operator.neg),
-    "~~": Operator(13, operator.not_),
-    "~": Operator(13, operator.invert),
+    "+": Operation(5, operator.pos),
+    "-": Operation(5, operator.neg),
+    "~~": Operation(13, operator.not_),
+    "~": Operation(13, operator.invert),
 }
 
 

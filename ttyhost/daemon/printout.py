@@ -1,0 +1,54 @@
+"""What becomes of a backend's words on their way to the output queue."""
+
+from collections.abc import Sequence
+
+from ttyhost.daemon.clocks import RestClock
+from ttyhost.daemon.output import OutputQueue
+from ttyhost.events import Output, Pause
+from ttyhost.keys import ENTER
+from ttyhost.terminals.printer import LAST_LOOK, Muting, Redraw
+
+
+class Printout:
+    """Mutes an unwanted echo or an aborted reply, and redraws the screen for --home."""
+
+    def __init__(self, queue: OutputQueue, rest: RestClock) -> None:
+        self.queue = queue
+        self.muting = Muting()
+        self._rest = rest
+        self._cps = queue.wiring.cps
+        self._redraw = Redraw(paced=bool(self._cps)) if queue.wiring.home else None
+
+    def add(self, outputs: Sequence[Output], now: float) -> None:
+        if self.muting.is_on:
+            if self.muting.is_aborting and self._cps:  # or nothing would hold the backend back
+                length = sum(len(output) for output in outputs if isinstance(output, str))
+                self._rest.owe(length / self._cps, now)
+            outputs = [kept for output in outputs if (kept := self.muting.filter(output))]
+        if self._redraw:
+            outputs = [piece for output in outputs for piece in self._redraw.expand(output)]
+        self.queue.add(outputs, now)
+
+    def cut(self, now: float) -> None:
+        self.queue.cut(now)
+        self._rest.forgive()
+        self.muting = Muting()
+        if self._redraw:
+            self._redraw.forget()
+
+    def abort(self, now: float, *, is_replying: bool) -> None:
+        self.cut(now)
+        if is_replying:
+            self.muting.abort_reply()
+
+    def typed(self, key: str) -> None:
+        if self._redraw and key == ENTER:
+            self._redraw.forget()
+
+    def allow_a_last_look(self, now: float) -> None:
+        if self._redraw and self._cps:
+            self.add([Pause(LAST_LOOK)], now)
+
+    def start_over(self) -> None:
+        if self._redraw:
+            self._redraw.start_over()
