@@ -36,7 +36,9 @@ class IdleClock:
 
     def answered(self, now: float) -> None:
         if now < self._answered_at:
-            self._answered_at, self.heard_at = now, min(self.heard_at, now)
+            self._answered_at = now
+            if self.heard_at > now:
+                self.heard_at = now
 
     def pause(self) -> None:
         self._asked_at = self._answered_at = self.heard_at = inf
@@ -58,14 +60,11 @@ class RestClock:
     """Holds a backend back until the time that it has spent has really passed."""
 
     def __init__(self) -> None:
-        self._until: float | None = None
+        self.until = -inf
 
     def owe(self, seconds: float, now: float) -> None:
-        start = now if self._until is None else max(self._until, now - REST_SLACK)
-        self._until = start + seconds
+        is_in_step = self.until > -inf
+        self.until = (max(self.until, now - REST_SLACK) if is_in_step else now) + seconds
 
     def forgive(self) -> None:
-        self._until = None
-
-    def ends_at(self, now: float) -> float:
-        return now if self._until is None else max(self._until, now)
+        self.until = -inf

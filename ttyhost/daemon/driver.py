@@ -31,6 +31,8 @@ CREDIT = 0.005  # the most time that a visitor can save up by being quiet
 LEAST_GAP = 0.01  # above 100 characters a second, each write carries several
 HORIZON = 1.0  # the wheel reaches no further ahead, so a tick that is given up is soon forgotten
 
+_DISCARD_OUTPUT = Duty.DISCARD_OUTPUT
+
 OWN_LINE_WEIGHT = 16  # when time is short, a pty or a port gets as much as this many callers
 
 
@@ -247,7 +249,7 @@ class Connection(Receiver):
             for arrival in link.read():
                 if log.isEnabledFor(logging.DEBUG):
                     log.debug("%s: received %r", link.name, arrival)
-                if session.receive(arrival, now) is Duty.DISCARD_OUTPUT:
+                if session.receive(arrival, now) is _DISCARD_OUTPUT:
                     link.discard_output()
         if self._has_rung:
             self._has_rung = False

@@ -29,6 +29,9 @@ class Heard(Enum):
     SELF_PLAY = auto()
 
 
+KEY = Heard.KEY  # Python is slow to look up a member, and this is on every key's path
+
+
 class Input:
     """`echo` knows what has been sent, and so what comes back."""
 
@@ -52,13 +55,13 @@ class Input:
     def feed(self, data: bytes, now: float, *, raw: bool) -> Heard:
         """If `raw`, Ctrl-C and escape sequences are keys like any other."""
         echo, output, wiring = self._echo, self._output, self._wiring
-        if isinstance(echo, Loopback):
+        if type(echo) is Loopback:
             data = echo.keys_in(data, now)
         if now < self._deaf_until:
             if self._awaits_lull:
                 self._await_lull(now)
             return Heard.NOTHING
-        if isinstance(echo, SelfPlay) and echo.is_shown_by(data, now, output.sent_at):
+        if type(echo) is SelfPlay and echo.is_shown_by(data, now, output.sent_at):
             echo.forget()
             self._await_lull(now)
             return Heard.SELF_PLAY
@@ -72,7 +75,7 @@ class Input:
             heard, keys = Heard.CTRL_C, keys.rpartition(CTRL_C)[2]
             self.type_ahead.clear()
         elif keys.strip(NOISE):
-            heard = Heard.KEY if len(self.type_ahead.keys) <= BACKED_UP else Heard.STALE_KEY
+            heard = KEY if len(self.type_ahead.keys) <= BACKED_UP else Heard.STALE_KEY
         else:
             heard = Heard.NOTHING
         if self.type_ahead.add(keys, now):

@@ -12,7 +12,7 @@ from typing import Protocol, get_args
 from ttyhost.backends.base import KEY_WANTED, RUN_WANTED, Backend, BackendFactory, CtrlC, Wants
 from ttyhost.config.planning import SessionConfig
 from ttyhost.daemon.clocks import IdleClock, RestClock
-from ttyhost.daemon.input import NOISE, Heard, Input, advice_on_self_play
+from ttyhost.daemon.input import KEY, NOISE, Heard, Input, advice_on_self_play
 from ttyhost.daemon.output import OutputQueue
 from ttyhost.daemon.phases import CLOSED, DORMANT, FRESH, LEAVING, PLAYING, Cause, next_phase
 from ttyhost.daemon.printout import Printout
@@ -25,6 +25,8 @@ PROBE = 1.0  # seconds between writes to a queued caller who may have hung up
 FAREWELL = "\nNO KEY FOR A LONG TIME. GOODBYE.\n"
 
 _OUTPUTS = frozenset(get_args(Output))
+_ASKING = (Wants.KEY, Wants.NOTHING)
+_IS_A_KEY = CtrlC.IS_A_KEY
 
 
 class Observer(Protocol):
@@ -81,7 +83,7 @@ class Session:
 
     @property
     def is_at_prompt(self) -> bool:
-        return self.backend.wants in (Wants.KEY, Wants.NOTHING) and not self.output.is_busy
+        return self.backend.wants in _ASKING and not self.output.is_busy
 
     @property
     def was_touched(self) -> bool:
@@ -106,14 +108,14 @@ class Session:
 
     def receive(self, arrival: Arrival, now: float) -> Duty | None:
         if isinstance(arrival, bytes):
-            heard = self.input.feed(arrival, now, raw=self.backend.ctrl_c is CtrlC.IS_A_KEY)
-            if heard is Heard.CTRL_C:
+            heard = self.input.feed(arrival, now, raw=self.backend.ctrl_c is _IS_A_KEY)
+            if heard is KEY or heard is Heard.STALE_KEY:
+                self._note_key(now, is_fresh=heard is KEY)
+            elif heard is Heard.CTRL_C:
                 return self._interrupt(now, is_break=False)
-            if heard is Heard.SELF_PLAY:
+            elif heard is Heard.SELF_PLAY:
                 self.tell(Fault(advice_on_self_play(self.config)))
                 self._on(Cause.SELF_PLAY, now)
-            elif heard is not Heard.NOTHING:
-                self._note_key(now, is_fresh=heard is Heard.KEY)
         elif arrival is LinkEvent.BREAK and not self.input.is_deaf(now):
             self.input.type_ahead.clear()
             return self._interrupt(now, is_break=True)
@@ -162,8 +164,8 @@ class Session:
             self.phase = LEAVING
             self._on(Cause.ABANDONED, now)
             return False
-        if (rested_at := self._rest.ends_at(now)) > now:
-            self._next_step_at = rested_at
+        if self._rest.until > now:
+            self._next_step_at = self._rest.until
             return False
         if has_key:
             keys, events = self.input.press_keys(self.backend, now)
@@ -194,19 +196,18 @@ class Session:
 
     def _stand_by(self, wants: Wants, now: float) -> None:
         """All its words have gone, and it has nothing to do."""
-        if wants is Wants.START_OVER:
-            self._after_backend_ends(now)
-            return
         self._rest.forgive()
         self.output.settle()
-        if wants is Wants.WAKE:
+        if wants in _ASKING:
+            self.idle.answered(now)
+            if self.phase is LEAVING:
+                self._on(Cause.FINISHED, now)
+        elif wants is Wants.WAKE:
             self.idle.resume(now)
         elif wants is Wants.QUEUED:
             self._wait_in_queue(now)
         else:
-            self.idle.answered(now)
-            if self.phase is LEAVING:
-                self._on(Cause.FINISHED, now)
+            self._after_backend_ends(now)
 
     def _wait_in_queue(self, now: float) -> None:
         self.idle.pause()
