@@ -73,6 +73,16 @@ def test_a_line_is_added_and_closed_while_another_plays_on():
     asyncio.run(scenario())
 
 
+def test_lines_that_are_added_at_once_get_a_name_each():
+    async def scenario():
+        async with ttyhost.Host({"line": [{"listen": 0}]}) as host:
+            await asyncio.gather(host.add_line({"listen": 0}), host.add_line({"listen": 0}))
+            await host.add_line({"listen": 0})
+            return [line["name"] for line in host.status()["lines"]]
+
+    assert asyncio.run(scenario()) == ["tcp1", "tcp2", "tcp3", "tcp4"]
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [

@@ -215,6 +215,36 @@ def test_reload_changes_only_the_lines_that_changed(serve, settings, call, tmp_p
         assert caller.recv(9) == b"ALL LINES"
 
 
+def test_the_order_of_a_choices_keys_is_no_change(serve, settings):
+    menu = 'listen = 0\nmenu = [{{ title = "A", {}, {} }}]'.format
+    keys = 'backend = "native"', 'dialogue = "squeezed"'
+    serve("--config", settings(menu(*keys)))
+    settings(menu(*reversed(keys)))
+    assert reload() == "tcp1: unchanged\n"
+
+
+def test_a_reload_tells_the_callers_that_it_cuts_off(serve, settings, call):
+    daemon = serve("--config", settings("listen = 0", 'listen = 0\nname = "hall"'), lines=2)
+    callers = [call(daemon.addresses[at]) for at in (0, 0, 1)]
+    settings("listen = 0\nidle = 77")
+    reload()
+    assert [caller.read().split(b"\r\n") for caller in callers] == [
+        [b"", b"LINE CHANGED. PLEASE CALL AGAIN.", b""],
+        [b"", b"LINE CHANGED. PLEASE CALL AGAIN.", b""],
+        [b"", b"THIS LINE IS CLOSING. GOODBYE.", b""],
+    ]
+
+
+def test_a_teletype_prints_nothing_when_the_daemon_stops(serve, cable):
+    path, terminal = cable()
+    daemon = serve("--port", path, "--terminal", "glass", "--cps", 0)
+    terminal.until()
+    daemon.process.terminate()
+    assert daemon.process.wait() == 0
+    terminal.expect([pexpect.EOF, pexpect.TIMEOUT], timeout=0.1)
+    assert terminal.before == b""
+
+
 @pytest.mark.parametrize("mistake", first(1, ["bawd = 1", 'program = "absent.bas"', "= ="]))
 def test_a_bad_file_changes_nothing(serve, settings, call, mistake):
     daemon = serve("--config", settings("listen = 0"))

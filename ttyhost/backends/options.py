@@ -194,7 +194,7 @@ MachineOptions: TypeAlias = (
 
 class MenuEntry(NamedTuple):
     title: str
-    values: tuple[tuple[str, object], ...]  # its backend's options
+    values: tuple[tuple[str, object], ...]  # its backend's options, sorted so that it compares
 
 
 def _read_entry(table: dict[str, Any], folder: Path) -> MenuEntry:
@@ -208,7 +208,7 @@ def _read_entry(table: dict[str, Any], folder: Path) -> MenuEntry:
         raise ValueError(str(error)) from error
     if "title" not in values:
         raise ValueError('an entry has no title; give each one, as in title = "TIC-TAC-TOE"')
-    return MenuEntry(" ".join(values.pop("title").split()), tuple(values.items()))
+    return MenuEntry(" ".join(values.pop("title").split()), tuple(sorted(values.items())))
 
 
 def _parse_entry(text: str) -> MenuEntry:

@@ -14,8 +14,9 @@ from ttyhost import backends
 from ttyhost.cli.logs import BackgroundWriter, logging_to_stderr
 from ttyhost.cli.options import Sectioned, given, run_until_signalled
 from ttyhost.config.settings import LINE_OPTIONS, DaemonOptions, Settings
+from ttyhost.daemon.check import check as check_plans
 from ttyhost.daemon.control import under_control
-from ttyhost.daemon.operated import OperatedHost
+from ttyhost.daemon.host import Host
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.lines.base import Line, LineOptions
 from ttyhost.lines.options import LINE_KINDS
@@ -67,9 +68,9 @@ def serve(check: bool | None, **values: Any) -> None:
         with _as_wrong_usage(check or values["config"]):
             settings = Settings.from_command(given(values))
             _adjust_process(settings)
-            host = OperatedHost(settings, partial(_announce, stdout), _adjust_process)
+            host = Host(settings, on_ready=partial(_announce, stdout), on_reload=_adjust_process)
         if check:
-            click.echo(host.check(), err=True)
+            click.echo(check_plans(settings, host.first_plans), err=True)
             return
         gc.freeze()  # no collection need look at the modules and the ROMs again
         process.raise_descriptor_limit()
@@ -111,7 +112,7 @@ def play(panel: bool | None, record: Path | None, force: bool | None, **values: 
         run_until_signalled(serve_console(config, screen), few_descriptors=True)
 
 
-async def _serve_for_ever(host: OperatedHost, settings: Settings) -> None:
+async def _serve_for_ever(host: Host, settings: Settings) -> None:
     async with under_control(host, settings.options.control):
         notify("READY=1")
         try:

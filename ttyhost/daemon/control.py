@@ -14,7 +14,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ttyhost.daemon.operated import OperatedHost
+from ttyhost.daemon.host import Host
 from ttyhost.daemon.scenes import scene_of
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.panel import FRAMES_A_SECOND, Scene
@@ -31,7 +31,7 @@ MOST_UNREAD = 1_000_000  # bytes of paper
 
 
 @asynccontextmanager
-async def under_control(host: OperatedHost, path: Path | None) -> AsyncIterator[None]:
+async def under_control(host: Host, path: Path | None) -> AsyncIterator[None]:
     """Run `host` with a control socket. If none can be made in the usual place, it does without."""
     async with AsyncExitStack() as stack:
         try:
@@ -50,7 +50,7 @@ async def under_control(host: OperatedHost, path: Path | None) -> AsyncIterator[
 
 
 class _Clients:
-    def __init__(self, host: OperatedHost, is_secret: Callable[[bytes], bool]) -> None:
+    def __init__(self, host: Host, is_secret: Callable[[bytes], bool]) -> None:
         self._host = host
         self._is_secret = is_secret
         self._tasks: set[asyncio.Task[None]] = set()

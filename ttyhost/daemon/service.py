@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +14,7 @@ from ttyhost.daemon.driver import Connection, Driver
 from ttyhost.daemon.observers import Counters, VisitLog, Watchers
 from ttyhost.daemon.output import PaperReader
 from ttyhost.daemon.session import FAREWELL, Observer, Session
-from ttyhost.lines.base import Line, Link, Role
+from ttyhost.lines.base import STOPPING, Line, Link, Role
 from ttyhost.terminals.printer import Printer
 
 log = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ class HostContext:
 
     driver: Driver
     limit: SessionLimit = field(default_factory=lambda: SessionLimit(0))
-    observers: list[Observer] = field(default_factory=list)  # of every visit
+    observers: Sequence[Observer] = ()  # of every visit
     archives: dict[str, Archive] = field(default_factory=dict)  # by the option that names each
 
 
@@ -113,10 +113,13 @@ class LineService:
     def serve(self, ready: Callable[[Line], None]) -> None:
         self.line.serve(self.attach, lambda: ready(self.line))
 
-    async def close(self) -> None:
-        """A second call does nothing."""
+    async def close(self, last_words: str = "") -> None:
+        """Only callers get the words, since they lose a call. A second close does nothing."""
         if not self._is_closed:
             self._is_closed = True
+            if last_words and self._config.role is Role.CALL:
+                for connection in list(self._visits):
+                    connection.dismiss(STOPPING, last_words)
             await self.line.close()
             for resource in self._resources:
                 await resource.close()

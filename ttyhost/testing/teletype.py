@@ -28,7 +28,6 @@ from ttyhost.cli.serve import serve
 from ttyhost.config.planning import LinePlan
 from ttyhost.config.settings import LineRequest, Settings
 from ttyhost.daemon.host import Host, new_event_loop
-from ttyhost.daemon.service import LineService
 from ttyhost.daemon.session import Session
 from ttyhost.errors import UsageError
 from ttyhost.events import Fault, Misprint, Notice, SessionEvent
@@ -51,11 +50,16 @@ _RESETS = {"device_reset", "device_reset_command"}
 _LOOPBACK = LineRequest("listen", {"listen": Endpoint.parse("0")})
 
 
+def _audience(plan: LinePlan) -> Audience:
+    hears_wire = not plan.values.keys() & _ADAPTING
+    return Audience(is_test=True, hears_wire=hears_wire, types_at_any_moment=True)
+
+
 class _TestHost(Host):
     """Its visitors see only what their machines print, and a fault of any fails the test."""
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+        super().__init__(settings, observers=[self], audience=_audience)
         self.loop = new_event_loop()
         self.fault = ""  # the first, since the rest may only follow from it
         self.stops: list[Misprint] = []  # BASIC's, which a test may expect
@@ -69,7 +73,7 @@ class _TestHost(Host):
             self.fault = self.fault or event.message
         elif isinstance(event, Stall):
             self.stall = event.message
-        elif isinstance(event, Notice) and self._first_plans[0].config.backend_name == "4004":
+        elif isinstance(event, Notice) and self.first_plans[0].config.backend_name == "4004":
             self.notices = [*self.notices, event.message][:_MOST_TOLD]
 
     def run_ahead(self) -> None:
@@ -114,11 +118,11 @@ class _TestHost(Host):
         return asyncio.run_coroutine_threadsafe(look(), self.loop).result()
 
     def new_paper(self) -> Paper:
-        return Paper(self._first_plans[0].config.wiring)
+        return Paper(self.first_plans[0].config.wiring)
 
     def start_board_over_by(self, how: Values, ask: Callable[[str], None]) -> None:
         """In a way that no settings may ask for."""
-        resources = self._first_plans[0].config.backend.resources
+        resources = self.first_plans[0].config.backend.resources
         board = next((each for each in resources if isinstance(each, SharedBoard)), None)
         if not board:
             raise UsageError("there is no board to start over; give --teletype-device")
@@ -141,14 +145,7 @@ class _TestHost(Host):
             time.sleep(_GLANCE)
 
     def _sessions(self) -> list[Session]:
-        return [session for service in list(self._services) for session in service.sessions]
-
-    def _make_service(self, plan: LinePlan) -> LineService:
-        self._running().observers = [self]
-        hears_wire = not plan.values.keys() & _ADAPTING
-        audience = Audience(is_test=True, hears_wire=hears_wire, types_at_any_moment=True)
-        config = replace(plan.config, audience=audience)
-        return super()._make_service(replace(plan, config=config))
+        return [session for service in list(self.services) for session in service.sessions]
 
 
 class Teletype(SpawnBase):  # type: ignore[misc]
