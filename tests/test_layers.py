@@ -11,7 +11,8 @@ import pytest
 from tests.support.records import ROOT
 
 LEAVES = {
-    "errors", "events", "files", "frames", "keys", "options", "outputs", "stats", "tables", "tasks",
+    "disk", "errors", "events", "files", "frames", "keys", "options", "outputs", "stats", "tables",
+    "tasks",
 }  # fmt: skip
 LIBRARIES = {"engine", "mcs4", "terminals", "tinybasic"}
 LAYERS = [
@@ -20,7 +21,7 @@ LAYERS = [
 ]  # fmt: skip
 WITH_IO = (
     "testing/", "cli/", "daemon/", "config/", "backends/device/", "hil/", "farend/", "lines/",
-    "system/", "tasks.py",
+    "system/", "disk.py", "tasks.py",
 )  # fmt: skip
 SANS_IO = [
     f"daemon/{name}.py" for name in ("session", "phases", "input", "clocks", "printout", "output")

@@ -5,9 +5,8 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import quote
 
 from ttyhost.errors import TtyhostError
@@ -16,7 +15,6 @@ APPLICATION_ID = int.from_bytes(b"TTYH")
 VERSION = 1
 PATIENCE = 2.0  # seconds for which another program's lock is waited for
 
-# Each report reads only an index, so that none has to sort.
 _TABLES = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS players (
@@ -39,6 +37,19 @@ COMMIT;
 _WINNERS = ("X", "O", "draw")
 
 Row: TypeAlias = tuple[object, ...]
+
+
+class Grouping(NamedTuple):
+    key: str  # in SQL
+    players: str = "players"  # the table that has a row for each player in each group
+
+
+GROUPINGS = {
+    "day": Grouping("date(time, 'unixepoch', 'localtime')"),
+    "month": Grouping("strftime('%Y-%m', time, 'unixepoch', 'localtime')"),
+    "line": Grouping("line"),
+    "choice": Grouping("choice", players="choices"),
+}
 
 
 def check_header(path: Path) -> bool:
@@ -115,10 +126,8 @@ def report(path: Path, by: str | None) -> list[dict[str, Any]]:
     if check_header(path):
         with _connect(path, "rw") as database:  # so that it can undo a write that was cut short
             database.execute("BEGIN")
-            count_up = _by_time if by in ("day", "month") else _by_name
-            counts = count_up(database, by or "line") if _has_tables(database) else ()
-            for key, name, count in counts:
-                totals[key if by else ""][name] += count
+            if _has_tables(database):
+                totals = _count(database, GROUPINGS[by] if by else Grouping("''"))
     return [
         ({by: key or None} if by else {})
         | {
@@ -130,40 +139,17 @@ def report(path: Path, by: str | None) -> list[dict[str, Any]]:
     ]
 
 
+def _count(database: sqlite3.Connection, grouping: Grouping) -> dict[str, Counter[str]]:
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    for table, kind, rows in (grouping.players, "'players'", "rows"), ("games", "winner", "0"):
+        query = f"SELECT {grouping.key}, {kind}, count(*), sum({rows}) FROM {table} GROUP BY 1, 2"
+        for key, name, count, printed in database.execute(query):
+            totals[key].update({name: count, "rows": printed})
+    return totals
+
+
 def _has_tables(database: sqlite3.Connection) -> bool:
     return bool(database.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _by_name(database: sqlite3.Connection, by: str) -> Iterator[tuple[str, str, int]]:
-    table = "choices" if by == "choice" else "players"
-    for key, players, rows in database.execute(
-        f"SELECT {by}, count(*), sum(rows) FROM {table} GROUP BY 1"
-    ):
-        yield from ((key, "players", players), (key, "rows", rows))
-    yield from database.execute(f"SELECT {by}, winner, count(*) FROM games GROUP BY 1, 2")
-
-
-def _by_time(database: sqlite3.Connection, by: str) -> Iterator[tuple[str, str, int]]:
-    """Only the ends of each period are turned into local time, since that is slow."""
-    sources = [("players WHERE", "players", "total(rows)")]
-    sources += [(f"games WHERE winner = '{winner}' AND", winner, "0") for winner in _WINNERS]
-    for source, name, rows in sources:
-        end = 0.0
-        while first := database.execute(
-            f"SELECT min(time) FROM {source} time > ?", [end - 1e-6]
-        ).fetchone()[0]:
-            start = datetime.fromtimestamp(first).replace(hour=0, minute=0, second=0, microsecond=0)
-            if by == "day":
-                key, after = f"{start:%Y-%m-%d}", start + timedelta(days=1)
-            else:
-                key, after = (
-                    f"{start:%Y-%m}",
-                    (start.replace(day=28) + timedelta(days=4)).replace(day=1),
-                )
-            end = max(after.timestamp(), first + 1)
-            query = f"SELECT count(*), {rows} FROM {source} time >= ? AND time < ?"
-            count, printed = database.execute(query, [first, end]).fetchone()
-            yield from ((key, name, count), (key, "rows", int(printed)))
 
 
 @contextmanager

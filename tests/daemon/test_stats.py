@@ -154,13 +154,35 @@ def test_a_locked_file_is_a_fault_and_loses_nothing(path, monkeypatch, caplog):
 def test_a_slow_disk_is_a_fault_and_holds_up_no_game(path, monkeypatch):
     writing, disk = stats.writing, threading.Event()
     monkeypatch.setattr(stats, "writing", lambda path: disk.wait() and writing(path))
-    monkeypatch.setattr(keeping, "TOO_SLOW", 0.01)
+    monkeypatch.setattr("ttyhost.disk.TOO_SLOW", 0.01)
     file = counted(rig := Rig(), path)
     assert "YOU WIN." in rig.type(WIN)
     assert "too slow" in wait_until(lambda: file.trouble("hall")[0])
     disk.set()
     file.close()
     assert stats.report(path, None)[0]["games"]["X"] == 1
+
+
+def test_a_bug_in_the_writer_is_a_fault_and_it_goes_on_trying(path, monkeypatch):
+    monkeypatch.setattr(keeping, "GATHER", 0.01)
+    with monkeypatch.context() as broken:
+        broken.setattr(stats, "add_rows", add_rows := Mock(side_effect=KeyError("bug")))
+        file = counted(rig := Rig(), path)
+        rig.type(WIN)
+        calls = add_rows.call_count
+        wait_until(lambda: add_rows.call_count > calls + 1)
+        assert file.trouble("hall") == ("statistics are not being saved: KeyError('bug')", 1)
+    wait_until(lambda: file.trouble("hall") == (None, 1))
+    file.close()
+    [saved] = stats.report(path, None)
+    assert (saved["players"], saved["games"]["X"]) == (1, 1)
+
+
+def test_a_row_from_a_clock_that_was_never_set_hides_no_other(path):
+    with stats.writing(path) as database:
+        stats.add_rows(database, players=[(1, 0, "a", 3), (2, 1e9, "a", 4)], choices=(), games=())
+    months = json.loads(report(path, "--by", "month", "--json"))
+    assert months == [total(1, 3, month="1970-01"), total(1, 4, month="2001-09")]
 
 
 def test_a_file_that_is_named_while_a_line_is_stopped_gets_no_player(path, tmp_path):

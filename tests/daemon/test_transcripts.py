@@ -15,8 +15,9 @@ from tests.support.command import Visitor, paper_until, program, run, wait_until
 from tests.support.reference import OPENING, PROMPT
 from tests.support.rig import Rig
 from tests.support.teleprinter import five_level_keys
-from ttyhost.daemon import transcripts
-from ttyhost.daemon.transcripts import Piece, Transcript, TranscriptFolder
+from ttyhost.daemon import casts, transcripts
+from ttyhost.daemon.casts import CastFiles, Piece, Transcript
+from ttyhost.daemon.transcripts import TranscriptFolder
 
 
 def paper(path):
@@ -82,16 +83,17 @@ def test_a_full_disk_costs_one_log_line(serve, tmp_path):
         for _ in range(2):
             assert "PLEASE" in visitor.play(0, 0, 0)
             daemon.await_log("cut short")
+    assert len(daemon.log.splitlines()) == 1
     stop(daemon)
     assert papers(tmp_path) == [opening + "0"]
-    assert len(daemon.log.splitlines()) == 1
+    assert "the last of them may be lost" in daemon.log
 
 
 def test_a_disk_that_hangs_delays_nothing(teletype, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(transcripts, "BACKLOG", 1000)
     monkeypatch.setattr(transcripts, "CLOSE_TIMEOUT", 0)
     disk = threading.Event()
-    monkeypatch.setattr(TranscriptFolder, "_append", lambda *_: disk.wait())
+    monkeypatch.setattr(CastFiles, "_append", lambda *_: disk.wait())
     tty = teletype("--transcripts", tmp_path)
     while not caplog.messages:
         tty.sendline("0")
@@ -176,9 +178,9 @@ def test_a_game_that_starts_over_for_want_of_keys_has_no_file_of_its_own(recorde
 
 @pytest.mark.parametrize("names", [("Зал", "Сад"), ("a b", "a_b"), ("Hall", "hall")])
 def test_a_line_at_its_limit_stops_alone(recorded, tmp_path, monkeypatch, names):
-    monkeypatch.setattr(transcripts, "LINE_LIMIT", 9000)
-    monkeypatch.setattr(transcripts, "RETRY", 0)
-    old = tmp_path / f"19990101-000000.000000-{transcripts._plain(names[0])}.cast"
+    monkeypatch.setattr(casts, "LINE_LIMIT", 9000)
+    monkeypatch.setattr(casts, "RECOUNT", 0)
+    old = tmp_path / f"19990101-000000.000000-{casts._plain(names[0])}.cast"
     old.write_text("x" * 9000)
     full = recorded(name=names[0])
     other, folder = recorded(name=names[1], beside=full), full.context.archives["transcripts"]
@@ -196,7 +198,7 @@ def test_a_line_at_its_limit_stops_alone(recorded, tmp_path, monkeypatch, names)
 
 def test_status_shows_a_line_at_its_limit(serve, tmp_path):
     with open(tmp_path / "19990101-000000.000000-tcp1.cast", "w") as old:
-        old.truncate(transcripts.LINE_LIMIT)
+        old.truncate(casts.LINE_LIMIT)
     daemon = serve("--listen", 0, "--cps", 0, "--transcripts", tmp_path)
     with Visitor(daemon.addresses[0]) as visitor:
         visitor.play(5)
@@ -210,6 +212,7 @@ def test_a_full_file_has_a_sequel_unless_it_is_a_callers(
     recorded, tmp_path, monkeypatch, kind, files
 ):
     monkeypatch.setattr(transcripts, "FILE_LIMIT", 50)
+    monkeypatch.setattr(casts, "FILE_LIMIT", 50)
     monkeypatch.setattr(transcripts, "GATHER", 0)
     rig = recorded(kind)
     for count in (1, min(2, files), files):
@@ -270,39 +273,40 @@ def test_a_brief_failure_loses_nothing_and_is_shown_under_the_lines_new_name(ser
         live.rename(away)
         live.touch()
         seen += visitor.play(1)
-        daemon.await_log("new: transcripts are being cut short")
+        daemon.await_log("transcripts are being cut short")
     assert b"new: transcripts are being cut short" in run("status").stdout
     live.unlink()
     wait_until(lambda: b"cut short" not in run("status").stdout)
     assert "".join(papers(away) + papers(live)) == seen
 
 
-def test_a_long_failure_keeps_no_more_than_the_backlog(tmp_path, monkeypatch):
-    monkeypatch.setattr(transcripts, "BACKLOG", 1000)
-    (path := tmp_path / "t").touch()
-    folder, line = TranscriptFolder(path, "", lambda: 0), line_named("tcp1")
-    folder.queue(transcript := Transcript(line, 72, 9000), Piece("A" * 1000, 0, 0))
-    wait_until(lambda: line.outages)
-    path.unlink()
-    folder.queue(transcript, Piece("B", 1, 0))
+def test_a_long_failure_keeps_no_more_than_the_backlog(recorded, tmp_path, monkeypatch):
+    monkeypatch.setattr(transcripts, "BACKLOG", 2000)
+    monkeypatch.setattr(transcripts, "GATHER", 0.01)
+    with monkeypatch.context() as broken:
+        broken.setattr(CastFiles, "_open", Mock(side_effect=KeyError("bug")))
+        rig = recorded()
+        folder, line = rig.context.archives["transcripts"], rig.service.line
+        seen = "".join(rig.type("0\r", 1) for _ in range(50))
+        wait_until(lambda: "KeyError" in (folder.trouble(line)[0] or ""))
+    wait_until(lambda: folder.trouble(line) == (None, 1))
+    later = rig.type("5\r", 1)
     folder.close()
-    assert papers(path) == ["B"]
+    before, after = sorted(papers(tmp_path), key=lambda text: text == later)
+    assert (before in seen, 0 < len(before) < len(seen), after) == (True, True, later)
 
 
 def test_visits_in_one_tick_of_the_clock_get_a_file_each(tmp_path, monkeypatch):
-    monkeypatch.setattr(transcripts.time, "time", lambda: 2e8)
-    folder = TranscriptFolder(tmp_path, "", lambda: 0)
-    for text in "ABC":
-        folder.queue(Transcript(line_named("tcp1"), 72, 1000), Piece(text, 0, 0))
-    folder.close()
+    monkeypatch.setattr(casts.time, "time", lambda: 2e8)
+    batch = [(Transcript(line_named("tcp1"), 72, 1000), Piece(text, 0, 0)) for text in "ABC"]
+    CastFiles(tmp_path, "", lambda: 0).write(batch)
     assert papers(tmp_path) == list("ABC")
 
 
 def test_no_name_of_a_file_is_interned(tmp_path, monkeypatch):
     """Python 3.12.3 would keep each one for as long as the daemon ran."""
     monkeypatch.setattr(sys, "intern", intern := Mock(wraps=sys.intern))
-    folder = TranscriptFolder(tmp_path, "", time.monotonic)
-    folder.queue(Transcript(line_named("a"), 72, 1000), Piece("HELLO", 0, 0))
-    folder.close()
+    batch = [(Transcript(line_named("a"), 72, 1000), Piece("HELLO", 0, 0))]
+    CastFiles(tmp_path, "", time.monotonic).write(batch)
     assert ".cast" not in str(intern.call_args_list)
     assert papers(tmp_path) == ["HELLO"]

@@ -20,7 +20,7 @@ import pytest
 from tests.released.promises import DATA, assert_holds, shape_of
 from tests.support.command import Visitor, run, wait_until
 from tests.support.reference import OPENING, paper_of
-from ttyhost.daemon import transcripts
+from ttyhost.daemon import casts
 
 REPORTS = json.loads((DATA / "stats-1-reports.json").read_text())
 ZONE = "AAA-8:01:57"  # whose New Year falls between the stored visits, so that there are two months
@@ -109,7 +109,7 @@ def test_a_transcript_is_aged_out_only_if_it_names_this_daemon_as_its_owner(serv
 
 
 def test_a_stored_transcript_counts_towards_its_lines_limit(serve, tmp_path):
-    os.truncate(store_transcript(tmp_path, "4db4e61"), transcripts.LINE_LIMIT)  # sparsely
+    os.truncate(store_transcript(tmp_path, "4db4e61"), casts.LINE_LIMIT)  # sparsely
     daemon = serve("--listen", 0, "--cps", 0, "--name", "gallery", "--transcripts", "visits")
     lose_a_game(daemon.addresses[0])
     daemon.await_log("transcripts are being cut short")
