@@ -31,7 +31,8 @@ def call(cleanup):
 @pytest.fixture
 def teletype(teletype, monkeypatch):
     """A visitor's, who is told of trouble and outlasts it, on a host that can be made impatient."""
-    monkeypatch.setattr(_TestHost, "_make_service", ttyhost.Host._make_service)
+    monkeypatch.setattr(_TestHost, "hear", lambda *_: None)
+    monkeypatch.setattr("ttyhost.testing.teletype._audience", lambda plan: plan.config.audience)
     return teletype
 
 
