@@ -92,8 +92,9 @@ class Choice:
 class Milestone(Enum):
     """What a session adds for its observers."""
 
-    FIRST_KEY = auto()  # of the visit, or since the game started over for want of keys
-    IDLE = auto()  # for want of keys, the game has started over or stopped
+    NEW_PLAYER = auto()  # has pressed a first key; any earlier one has gone
+    PLAY = auto()  # by the latest player, of the latest choice
+    IDLE = auto()  # the idle time has passed, and so the player has gone
     START_OVER = auto()
 
 

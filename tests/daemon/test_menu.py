@@ -40,8 +40,9 @@ def test_a_wrong_choice_asks_again(answer):
     assert exhibit().type(f"{answer}\r\r") == expected
 
 
-@pytest.mark.parametrize("way_back", ["break", "idle"])
-@pytest.mark.parametrize("keeps_ctrl_c", ["basic", "rom"])
+@pytest.mark.parametrize(
+    ("keeps_ctrl_c", "way_back"), [("basic", "idle"), ("rom", "idle"), ("rom", "break")]
+)
 def test_where_ctrl_c_is_the_programs_own_a_break_or_idling_leads_back(
     tmp_path, keeps_ctrl_c, way_back
 ):
@@ -186,3 +187,81 @@ def test_a_seed_says_where_rnd_starts():
 
     assert first() == first(seed="8191") != first(seed="1") == "9134\n:"
     assert len({first(seed="random") for _ in range(5)}) > 1
+
+
+def test_a_choice_has_its_own_welcome():
+    rig = exhibit([ENTRIES[1] | {"welcome": "CTRL-C LEADS BACK. " * 3}], columns=40)
+    rig.read()
+    rows = "CTRL-C LEADS BACK. CTRL-C LEADS BACK.\nCTRL-C LEADS BACK.\n"
+    assert rig.type("1\r").startswith(f"1\n{rows}TIC-TAC-TOE")
+
+
+def test_break_stops_an_unlocked_program_and_bye_leads_back():
+    rig = exhibit()
+    rig.type("4\r10 INPUT A\rRUN\r")
+    rig.send_break()
+    assert rig.paper().endswith("!0 AT 10\n:")
+    assert rig.type("LIST\r") == "LIST\n10 INPUT A\n\n:"
+    assert rig.type("bye\r").endswith(MENU)
+
+
+@pytest.mark.parametrize(("kind", "stays"), [("listen", False), ("port", True)])
+def test_bye_with_no_menu_hangs_up_or_starts_over(kind, stays):
+    rig = Rig(kind, backend="basic", cps=0, terminal="glass")
+    rig.type("10 END\rBYE\r")
+    assert rig.is_open == stays
+    assert not stays or rig.type("LIST\r") == "LIST\n\n:"
+
+
+@pytest.mark.parametrize("again", ["END", "GOTO 10"])
+def test_a_locked_programs_stop_is_a_trouble_until_it_runs_soundly(tmp_path, again):
+    (path := tmp_path / "a.bas").write_text(f"10 INPUT A\n20 IF A=1 GOTO 99\n30 {again}\n")
+    rig = exhibit([{"title": "QUIZ", "program": path, "locked": True}])
+    assert "!" not in rig.type("1\r1\r")
+    troubles = rig.service.sessions[0].config.backend.troubles
+    [trouble] = troubles()
+    assert (rig.service.counters.faults, trouble[:29]) == (1, "QUIZ has stopped: !37 AT 20 m")
+    rig.type("1\r")
+    assert troubles() == [trouble]
+    rig.type("2\r")
+    assert not troubles()
+
+
+def counts(rig):
+    return rig.service.counters.plays, rig.service.counters.players
+
+
+def test_each_pick_is_a_play():
+    rig = exhibit()
+    rig.type("2\r1\r")
+    rig.type("\x03")
+    rig.type("9\r3\r")
+    assert counts(rig) == (2, 1)
+
+
+@pytest.mark.parametrize("text", ["10 PRINT 1\n20 END\n", "10 INPUT A\n20 END\n"])
+def test_a_caller_at_a_program_that_keeps_ending_is_one_player(tmp_path, text):
+    (path := tmp_path / "a.bas").write_text(text)
+    rig = Rig("listen", program=path, locked=True)
+    for _ in range(5):
+        rig.type("1\r", 1)
+    assert counts(rig) == (5, 1)
+
+
+@pytest.mark.parametrize(("idle", "players"), [(0, [1, 1, 2]), (60, [1, 2, 3]), (900, [1, 1, 1])])
+def test_a_player_ends_at_the_idle_time_or_else_after_five_minutes(idle, players):
+    rig, seen = Rig("port", idle=idle, cps=0), []
+    for pause in 290, 310, 0:
+        rig.type("0\r", pause)
+        seen.append(counts(rig)[1])
+    assert seen == players
+
+
+def test_keys_that_are_typed_while_it_prints_can_be_dropped():
+    rig = Rig(cps=10, no_type_ahead=True)
+    assert rig.type("1\r" * 200, 600) == OPENING
+    assert rig.type("05\r1\r", 3).startswith("05\n........I PLAY 9")
+    paper = rig.type("2\r" * 200, 600)
+    assert (paper.count("I PLAY"), paper.endswith("YOUR PLAY? ")) == (0, True)
+    rig.type("1\r", 1)
+    assert rig.type("\x03", 600).endswith(OPENING)

@@ -55,7 +55,7 @@ def test_a_caller_wins_a_game_and_is_dropped_as_idle(backend):
     assert paper_of(visit.wait(30)) == OPENING
     assert visit.session.deadline == pytest.approx(visit.sent[-1][0] + 60)
     assert "YOU WIN.\n" in paper_of(visit.wait(70, b"1\r9\r3\r2\r"))
-    assert visit.news == [Milestone.FIRST_KEY, Result("X")]
+    assert visit.news == [Milestone.NEW_PLAYER, Milestone.PLAY, Result("X")]
     assert paper_of(visit.wait(60)) == FAREWELL
     assert (visit.session.phase, visit.session.end_reason) == (CLOSED, "idle")
 

@@ -32,6 +32,7 @@ class Wants(Enum):
     WAKE = auto()  # it waits for I/O, and will wake its session
     QUEUED = auto()  # the same, but it waits in a queue, which is no fault of its visitor's
     START_OVER = auto()  # it has ended, and its session should begin afresh
+    LEAVE = auto()  # its visitor has said goodbye
     NOTHING = auto()  # it has halted
 
 
@@ -71,6 +72,7 @@ class Visitor(Protocol):
     def tell(self, event: SessionEvent) -> None:
         """Pass on what cannot wait until the backend is next run."""
 
+    choice: str | None  # its title, if it was picked from a menu
     wake: Callable[[], None]  # says that the backend wants something else, of its own accord
 
 
@@ -135,6 +137,7 @@ class BackendFactory:
     start: Callable[[Visitor], Backend]
     loaded: object = None  # what its files held, so that a change in them can be seen
     resources: tuple[SharedResource, ...] = ()
+    troubles: Callable[[], list[str]] = list  # why a visitor would not find it working
     starts_afresh: bool = False  # whether to start over is to call `start` again, not `interrupt`
 
 

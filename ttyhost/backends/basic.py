@@ -5,6 +5,7 @@ import os
 import random
 import re
 from itertools import zip_longest
+from math import inf
 from pathlib import Path
 from string import ascii_uppercase
 from textwrap import wrap
@@ -34,14 +35,34 @@ _RESTING = "the program has long been silent, and is slowed until it prints or a
 _SEEN = re.compile(r"[ -~\n]")  # what every terminal prints, and so what the pace holds back
 
 
+class Health:
+    """A locked program is broken from an error stop until a run ends well, or gets further."""
+
+    def __init__(self) -> None:
+        self.troubles: list[str] = []
+        self._entries = 0  # that the broken run had taken
+
+    def stopped(self, message: str, entries: int) -> None:
+        self.troubles, self._entries = [message], entries
+
+    def got_past(self, entries: float) -> None:
+        if entries >= self._entries:
+            self.troubles = []
+
+
 class BasicBackend(Backend):
-    def __init__(self, basic: TinyBasic, visitor: Visitor, *, echo: bool, locked: bool) -> None:
-        self.ctrl_c = CtrlC.STARTS_OVER if locked else CtrlC.BREAKS
-        self._is_locked = locked
+    """It has a `health` if it is locked."""
+
+    def __init__(
+        self, basic: TinyBasic, visitor: Visitor, health: Health | None, *, echo: bool
+    ) -> None:
+        self.ctrl_c = CtrlC.STARTS_OVER if health else CtrlC.BREAKS
+        self._health = health
+        self._entries = 0
+        self._visitor = visitor
         self._basic = basic
         self._echo = echo
         self._may_rest = visitor.audience.shares_time  # if it has long been silent
-        self._is_public = visitor.audience.is_public
         self._editor = (
             TapeEditor(echo=echo)
             if visitor.terminal.has_tape
@@ -49,7 +70,7 @@ class BasicBackend(Backend):
         )
         self._parser = OutputParser()
         self._silent_slices = 0
-        self._has_told_of_rest = False
+        self._has_told_of_rest = self._has_stopped = False
         self.wants = Wants.RUN
 
     def run(self) -> list[Event]:
@@ -61,7 +82,10 @@ class BasicBackend(Backend):
         if self._basic.needs is not Needs.TIME:
             self.wants = Wants.START_OVER if self._basic.needs is Needs.NOTHING else Wants.KEY
             self._silent_slices = 0
-            return [*events, *self._parser.flush(), *self._stop_notice()]
+            events += [*self._parser.flush(), *self._stop_notice()]
+            if self._health and not self._has_stopped:
+                self._health.got_past(self._entries if self.wants is Wants.KEY else inf)
+            return events
         if any(isinstance(event, str) and _SEEN.search(event) for event in events):
             self._silent_slices = 0
         elif self._may_rest:
@@ -77,22 +101,31 @@ class BasicBackend(Backend):
             return []
         shown = stop_text(stop, line_number)
         message = f"{shown} means: {stop.meaning}"
-        if line_number and not self._is_public:
-            return [Fault(message) if self._is_locked else Misprint(message, shown=shown)]
+        if self._health:
+            name, self._has_stopped = self._visitor.choice or "the locked program", True
+            self._health.stopped(message := f"{name} has stopped: {message}", self._entries)
+            return [Fault(message)]
+        if line_number and not self._visitor.audience.is_public:
+            return [Misprint(message, shown=shown)]
         return [Notice(message)]
 
     def press(self, key: str) -> list[Event]:
         if self._basic.needs is Needs.KEY:
             self._basic.press(key)
+            self._entries += 1
             self.wants = Wants.RUN
             if key == ENTER:
                 return ["\n"]
             return [key] if self._echo and key >= " " else []
         if self._editor.ends_entry(key):
             entry = self._editor.take()
-            if self._is_locked and not _is_number(entry):
+            if self._health and not _is_number(entry):
                 return ["\nPLEASE TYPE A NUMBER.\n? " if entry.strip() else "\n? ", PROMPT]
+            if self._basic.is_at_prompt and entry.strip().upper() == "BYE":
+                self.wants = Wants.LEAVE
+                return ["\n"]
             self._basic.enter(entry)
+            self._entries += 1
             self.wants = Wants.RUN
             return ["\n"]
         return self._editor.press(key)
@@ -132,7 +165,7 @@ def prepare(options: BasicOptions) -> BackendFactory:
         raise UsageError(
             "--locked needs something to run; give --program, or write locked = false on that line"
         )
-    hot, locked = HotLines(), options.locked
+    hot, locked, health = HotLines(), options.locked, Health()
 
     def start(visitor: Visitor) -> BasicBackend:
         basic = TinyBasic(
@@ -144,9 +177,14 @@ def prepare(options: BasicOptions) -> BackendFactory:
         if options.seed:
             seed = random.getrandbits(16) if options.seed == "random" else int(options.seed)
             basic.memory.words[RANDOM] = word(seed)
-        return BasicBackend(basic, visitor, echo=not options.no_echo, locked=locked)
+        return BasicBackend(basic, visitor, health if locked else None, echo=not options.no_echo)
 
-    return BackendFactory(start, loaded=frozenset(program.lines.items()), starts_afresh=locked)
+    return BackendFactory(
+        start,
+        loaded=frozenset(program.lines.items()),
+        troubles=lambda: health.troubles,
+        starts_afresh=locked,
+    )
 
 
 def _load(path: Path) -> Program:

@@ -195,11 +195,13 @@ MachineOptions: TypeAlias = (
 class MenuEntry(NamedTuple):
     title: str
     values: tuple[tuple[str, object], ...]  # its backend's options, sorted so that it compares
+    welcome: str = ""
 
 
 def _read_entry(table: dict[str, Any], folder: Path) -> MenuEntry:
     known = declared(*get_args(MachineOptions)) | {
         "title": Option(words(200), ""),
+        "welcome": Option(words(2000), ""),
         "backend": Option(one_of(["native", "4004", "basic", "device"]), ""),
     }
     try:
@@ -208,7 +210,8 @@ def _read_entry(table: dict[str, Any], folder: Path) -> MenuEntry:
         raise ValueError(str(error)) from error
     if "title" not in values:
         raise ValueError('an entry has no title; give each one, as in title = "TIC-TAC-TOE"')
-    return MenuEntry(" ".join(values.pop("title").split()), tuple(sorted(values.items())))
+    title, welcome = " ".join(values.pop("title").split()), values.pop("welcome", "")
+    return MenuEntry(title, tuple(sorted(values.items())), welcome)
 
 
 def _parse_entry(text: str) -> MenuEntry:

@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 from pathlib import Path
-from textwrap import fill
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ttyhost import backends
@@ -58,6 +57,7 @@ class SessionConfig:
     idle: float  # with no key, after which the visitor is taken to be gone; 0 is never
     settle: float  # what arrives this soon after a line opens is its own noise or greeting
     welcome: str
+    keeps_type_ahead: bool
     longest_printing: float  # of one reply
     audience: Audience
 
@@ -172,11 +172,9 @@ class Planner:
         line = build(LINE_KINDS.get(kind, LineOptions), values)
         wiring = line.wiring(build(TerminalOptions, values))
         backend = self._load(layers)
-        rows = line.welcome.split("\n") if line.welcome else []
-        welcome = "".join(fill(row, wiring.profile.row_length) + "\n" for row in rows)
-        titles = sum(
-            len(entry.title) + 10 for entries in backend.given("menu") for entry in entries
-        )
+        welcome = wiring.profile.filled(line.welcome)
+        entries = [entry for entries in backend.given("menu") for entry in entries]
+        titles = sum(len(entry.title + entry.welcome) + 10 for entry in entries)
         padding = max(0, len(wiring.profile.newline) - 4) * _MOST_ROWS
         longest_reply = _LONGEST_REPLY + padding + 2 * (len(welcome) + titles)
         usual_idle = CALLER_IDLE if line.role is Role.CALL else 0
@@ -190,6 +188,7 @@ class Planner:
             idle=usual_idle if line.idle is None else line.idle,
             settle=line.settle,
             welcome=welcome,
+            keeps_type_ahead=not line.no_type_ahead,
             longest_printing=max(10, longest_reply / (wiring.cps or inf)),
             audience=Audience(is_public=is_public, shares_time=is_public and bool(wiring.cps)),
         )
@@ -212,7 +211,7 @@ class Planner:
             raise UsageError(f"a menu has {MOST_ENTRIES} entries at most, each with its own title")
         command, own, defaults = ({**layer, "menu": ()} for layer in layers)
         entries, refusals = [], []
-        for title, values in options.menu:
+        for title, values, _ in options.menu:
             try:
                 layers = [dict(command), dict(values), defaults | own]
                 entry, left_out = _fit(self._load, layers, f"the entry {quoted(title)}")
@@ -225,7 +224,7 @@ class Planner:
         factories = [entry.factory for entry in entries]
         return Loaded(
             (options, *(entry.options[0] for entry in entries)),
-            menu.prepare(list(zip(titles, factories, strict=True)), echo=not options.no_echo),
+            menu.prepare(list(zip(options.menu, factories, strict=True)), echo=not options.no_echo),
             set().union(*(entry.inputs for entry in entries)),
         )
 

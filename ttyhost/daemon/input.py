@@ -4,6 +4,7 @@ from enum import Enum, auto
 
 from ttyhost.backends.base import KEY_WANTED, Backend
 from ttyhost.config.planning import SessionConfig
+from ttyhost.daemon.output import UNPACED, Run
 from ttyhost.daemon.printout import Printout
 from ttyhost.events import Event
 from ttyhost.keys import BELL, CTRL_C, ENTER, MAX_ENTRY, NUL, RUBOUT, XOFF, XON
@@ -16,6 +17,7 @@ XOFF_LASTS = 10.0  # line noise can send an XOFF that no XON follows
 LULL = 0.5  # with no input, which shows that the last of an echo has come back
 
 KEYS_A_STEP = 16  # on an unpaced line, so that an echo and its reply go out in one write
+MOST_UNECHOED = 16  # keys, with --no-type-ahead
 BACKED_UP = 2048  # keys that wait, beyond which those read next may have arrived long ago
 
 NOISE = NUL + RUBOUT + XON + XOFF  # an idle line or terminal may send these with nobody there
@@ -35,6 +37,8 @@ KEY = Heard.KEY  # Python is slow to look up a member, and this is on every key'
 class Input:
     """`echo` knows what has been sent, and so what comes back."""
 
+    longest_run = UNPACED  # as a reader of the paper
+
     def __init__(
         self, config: SessionConfig, echo: Loopback | SelfPlay, printout: Printout, now: float
     ) -> None:
@@ -46,8 +50,14 @@ class Input:
         self._printout, self._output = printout, printout.queue
         self._keyboard = Keyboard(config.wiring)
         self._keys_a_step = 1 if config.wiring.cps else KEYS_A_STEP
+        self._keeps_type_ahead = config.keeps_type_ahead
         self._deaf_until = now + config.settle
-        self._awaits_lull = False
+        self._awaits_lull = self._has_printed_a_row = False
+        if not config.keeps_type_ahead:
+            self._output.add_reader(self)
+
+    def printed(self, run: Run) -> None:
+        self._has_printed_a_row |= self._output.row_end[:1] in run.codes
 
     def is_deaf(self, now: float) -> bool:
         return now < self._deaf_until
@@ -78,9 +88,18 @@ class Input:
             heard = KEY if len(self.type_ahead.keys) <= BACKED_UP else Heard.STALE_KEY
         else:
             heard = Heard.NOTHING
+        if not self._keeps_type_ahead:
+            keys = keys[: max(0, MOST_UNECHOED - len(self.type_ahead.keys))]
         if self.type_ahead.add(keys, now):
             output.add([BELL], now)
         return heard
+
+    def has_key(self) -> bool:
+        """Ask when one is wanted. An echo is not printing, so a quick typist loses nothing."""
+        if not self._keeps_type_ahead and self._has_printed_a_row:
+            self._has_printed_a_row = False
+            self.type_ahead.clear()
+        return bool(self.type_ahead.keys)
 
     def press_keys(self, backend: Backend, now: float) -> tuple[str, list[Event]]:
         """The keys that it takes in one step, and what it says to them."""

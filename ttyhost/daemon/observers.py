@@ -57,7 +57,7 @@ class Counters:
     """What has happened on one line since it was opened."""
 
     def __init__(self) -> None:
-        self.visits = self.players = self.faults = 0
+        self.visits = self.plays = self.players = self.faults = 0
         self.last_key_at = -inf  # of the visits that have ended
         self.games: Counter[str | None] = Counter()  # by winner
         self.lateness = Lateness()
@@ -67,12 +67,15 @@ class Counters:
             self.games[event.winner] += 1
         elif isinstance(event, Fault):
             self.faults += 1
-        elif event is Milestone.FIRST_KEY:
+        elif event is Milestone.NEW_PLAYER:
             self.players += 1
+        elif event is Milestone.PLAY:
+            self.plays += 1
 
     def status(self) -> dict[str, Any]:
         return {
             "visits": self.visits,
+            "plays": self.plays,
             "players": self.players,
             "games": {winner or "draw": self.games[winner] for winner in ("X", "O", None)},
             "faults": self.faults,

@@ -62,7 +62,7 @@ class OutputQueue:
         self._self_play = echo if isinstance(echo, SelfPlay) else None
         self.recent = b""
         self._printer = Printer(wiring)
-        self.wiring = wiring
+        self.wiring, self.row_end = wiring, self._printer.row_end
         self._sequences: list[tuple[int, int]] = []  # spans of `_codes` that must not be cut
         self._later: Sequence[Output] = ()
         self._paused_until = self._stopped_until = self._run_start = -inf
@@ -117,7 +117,7 @@ class OutputQueue:
     def cut(self, now: float) -> None:
         """Drop all that waits, but for the rest of a new line or an escape sequence under way."""
         codes, end = self._codes, self._at
-        row_ends = re.finditer(re.escape(self._printer.row_end), codes[: end + 2 * MOST_CODES])
+        row_ends = re.finditer(re.escape(self.row_end), codes[: end + 2 * MOST_CODES])
         for start, stop in (*self._sequences, *(row_end.span() for row_end in row_ends)):
             if start < self._at < stop:
                 end = stop

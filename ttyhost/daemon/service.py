@@ -146,7 +146,8 @@ class LineService:
             **self.counters.status(),
             "last_key": _local_time(last_key) if last_key > 0 else None,
             "faults": self.counters.faults + line.outages + sum(count for _, count in troubles),
-            "troubles": [trouble for trouble, _ in troubles if trouble],
+            "troubles": [trouble for trouble, _ in troubles if trouble]
+            + self._config.backend.troubles(),
             "board": boards[0] if boards else None,
             "boards": boards,
         }

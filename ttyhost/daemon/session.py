@@ -11,6 +11,7 @@ from typing import Protocol, get_args
 
 from ttyhost.backends.base import KEY_WANTED, RUN_WANTED, Backend, BackendFactory, CtrlC, Wants
 from ttyhost.config.planning import SessionConfig
+from ttyhost.daemon.attendance import Attendance
 from ttyhost.daemon.clocks import IdleClock, RestClock
 from ttyhost.daemon.input import KEY, NOISE, Heard, Input, advice_on_self_play
 from ttyhost.daemon.output import OutputQueue
@@ -53,6 +54,8 @@ class Session:
         self.input = Input(config, echo, self._printout, now)
         self.idle = IdleClock(config.idle, now)
         self.observers: list[Observer] = []
+        has_menu = config.backend_name == "menu"
+        self.attendance = Attendance(self.tell, has_idle=bool(config.idle), has_menu=has_menu)
         self._is_untried = True  # whether the game has taken no key since it started over
         self._sender_has_finished = False
         self._next_step_at = inf
@@ -99,6 +102,7 @@ class Session:
         self.backend.close()
         self.backend, self.choice = backend.start(self), title
         self.tell(Choice(title))
+        self.tell(Milestone.PLAY)
 
     def tell(self, event: SessionEvent) -> None:
         for observer in self.observers:
@@ -111,14 +115,15 @@ class Session:
             heard = self.input.feed(arrival, now, raw=self.backend.ctrl_c is _IS_A_KEY)
             if heard is KEY or heard is Heard.STALE_KEY:
                 self._note_key(now, is_fresh=heard is KEY)
+                self.attendance.played()
             elif heard is Heard.CTRL_C:
-                return self._interrupt(now, is_break=False)
+                return self._interrupt(now)
             elif heard is Heard.SELF_PLAY:
                 self.tell(Fault(advice_on_self_play(self.config)))
                 self._on(Cause.SELF_PLAY, now)
         elif arrival is LinkEvent.BREAK and not self.input.is_deaf(now):
             self.input.type_ahead.clear()
-            return self._interrupt(now, is_break=True)
+            return self._interrupt(now)
         elif arrival is LinkEvent.ABORT_OUTPUT:
             self._printout.abort(now, is_replying=self._is_replying)
         elif arrival in (LinkEvent.ECHO_ON, LinkEvent.ECHO_OFF):
@@ -130,17 +135,18 @@ class Session:
         return None
 
     def _note_key(self, now: float, *, is_fresh: bool = True) -> None:
+        self.attendance.key(now - self.idle.last_key_at)
         self.idle.key(now, is_fresh=is_fresh)
         if self.phase is not PLAYING:
             self.idle.start(now)
             self._on(Cause.KEY, now)
 
-    def _interrupt(self, now: float, *, is_break: bool) -> Duty:
+    def _interrupt(self, now: float) -> Duty:
         was_dormant, starts_over = self.phase is DORMANT, self.backend.ctrl_c is not CtrlC.BREAKS
         self._note_key(now)  # which starts a dormant game over
         if not was_dormant:
             self._printout.cut(now)
-            if self.config.backend.starts_afresh and (starts_over or is_break):
+            if self.config.backend.starts_afresh and starts_over:
                 self._start_over(now)
             elif starts_over:
                 self._note_start_over()
@@ -156,7 +162,7 @@ class Session:
         if self.output.is_busy or self.phase >= DORMANT:
             return False
         wants = self.backend.wants
-        has_key = self.input.type_ahead.keys and wants in KEY_WANTED
+        has_key = wants in KEY_WANTED and self.input.has_key()
         if not has_key and wants not in RUN_WANTED:
             self._stand_by(wants, now)
             return self.output.is_busy
@@ -171,6 +177,7 @@ class Session:
             keys, events = self.input.press_keys(self.backend, now)
             if keys.strip(NOISE):
                 self.idle.asked(now)
+                self.attendance.played()
                 self._is_untried = False
             self._accept(events, now)
         else:
@@ -206,6 +213,8 @@ class Session:
             self.idle.resume(now)
         elif wants is Wants.QUEUED:
             self._wait_in_queue(now)
+        elif wants is Wants.LEAVE and self.choice is None and self.config.role is not Role.FIXED:
+            self.end("the visitor said BYE", now)
         else:
             self._after_backend_ends(now)
 
@@ -253,6 +262,7 @@ class Session:
         if now >= self.idle.deadline(reply):
             self.idle.stop()
             self._on(Cause.RUNAWAY if self._is_replying else Cause.IDLE, now)
+            self.attendance.went_idle()
 
     # The phases.
 
@@ -268,17 +278,13 @@ class Session:
             if cause is Cause.RUNAWAY:
                 self.tell(Notice("idle, and still running; stopping until a key"))
             self._stop_game(now)
-            self.tell(Milestone.IDLE)
         elif after is FRESH:
             if not self._is_untried or self.input.type_ahead.keys or cause is Cause.RUNAWAY:
                 self.tell(Notice("idle; starting over"))
                 self._stop_game(now)
                 self._start_over(now)
-            self.tell(Milestone.IDLE)
-        elif after is PLAYING:
-            if before is DORMANT:
-                self._start_over(now)
-            self.tell(Milestone.FIRST_KEY)
+        elif after is PLAYING and before is DORMANT:
+            self._start_over(now)
 
     def _start_backend(self, now: float) -> None:
         self._printout.add([self.config.welcome], now)
@@ -303,4 +309,4 @@ class Session:
     def _note_start_over(self) -> None:
         self._is_untried = True
         self._printout.start_over()
-        self.tell(Milestone.START_OVER)
+        self.attendance.started_over()

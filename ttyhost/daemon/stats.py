@@ -51,11 +51,11 @@ class StatsObserver:
         self._choice = session.choice or self._first_choice
         self._player: Player | None = None
         if session.phase in (PLAYING, LEAVING) and session.was_touched:
-            self.hear(Milestone.FIRST_KEY)
+            self.hear(Milestone.NEW_PLAYER)
 
     def hear(self, event: SessionEvent) -> None:
         match event:
-            case Milestone.FIRST_KEY:
+            case Milestone.NEW_PLAYER:
                 self._player = Player(self._line.name, 0, Counter())
             case Milestone.IDLE:
                 self._player = None
@@ -66,7 +66,7 @@ class StatsObserver:
             case Result(winner):
                 player, choice = self._player and self._player.id, self._choice or ""
                 self._writer.put((time.time(), self._line.name, choice, player, winner or "draw"))
-        if event is Milestone.FIRST_KEY or isinstance(event, Choice):
+        if event is Milestone.NEW_PLAYER or isinstance(event, Choice):
             self._count_rows()
 
     def printed(self, run: Run) -> None:

@@ -45,8 +45,8 @@ class Transcriber:
     def hear(self, event: SessionEvent) -> None:
         if event is Milestone.START_OVER and self._is_fixed:
             self._transcript, self._held, self._held_size = None, deque(), 0
-        elif event in (Milestone.FIRST_KEY, Milestone.IDLE):
-            self._has_player = event is Milestone.FIRST_KEY
+        elif event in (Milestone.NEW_PLAYER, Milestone.IDLE):
+            self._has_player = event is Milestone.NEW_PLAYER
 
     def printed(self, run: Run) -> None:
         if not (text := self._text.read(run.codes)):

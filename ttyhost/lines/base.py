@@ -14,7 +14,7 @@ from functools import partial
 from typing import Annotated, ClassVar, Protocol, TypeAlias
 
 from ttyhost.errors import quoted
-from ttyhost.options import SECONDS, Kind, Option, number, words
+from ttyhost.options import FLAG, SECONDS, Kind, Option, number, words
 from ttyhost.system.common import has_finished_sending
 from ttyhost.terminals.wiring import TerminalOptions, Wiring
 
@@ -205,6 +205,9 @@ class LineOptions:
         ),
     ] = None
     welcome: Annotated[str, Option(words(2000), "Print this first, at each start-over.")] = ""
+    no_type_ahead: Annotated[
+        bool, Option(FLAG, "Drop keys that are typed while it prints, but for Ctrl-C and BREAK.")
+    ] = False
     settle: Annotated[
         float,
         Option(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from string import ascii_lowercase
+from textwrap import fill
 from typing import Final
 
 from ttyhost.frames import Frame
@@ -54,6 +55,10 @@ class Profile:
     def erasers(self) -> str:
         """The keys that erase a character, where `_` may be wanted as itself."""
         return BACKSPACE + RUBOUT + (LEFT_ARROW if self.erase == LEFT_ARROW else "")
+
+    def filled(self, text: str) -> str:
+        """Whole rows, broken between words."""
+        return "".join(fill(row, self.row_length) + "\n" for row in text.splitlines())
 
     def listed(self, line: str) -> str:
         """A program's line, in which the nearest sign would mislead, and a break must be marked."""

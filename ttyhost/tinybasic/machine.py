@@ -82,6 +82,11 @@ class TinyBasic:
         """The number and the text of the one being run. A direct command has 0 and none."""
         return self._line_number, self._program.lines.get(self._line_number, "")
 
+    @property
+    def is_at_prompt(self) -> bool:
+        """Whether it is the `:` that asks for an entry, and not an INPUT."""
+        return self.needs is Needs.ENTRY and self._steps[-1][0] is Op.COMMAND
+
     def run(self, budget: int) -> str:
         """Take at most `budget` steps, and return what they print.
 
