@@ -262,16 +262,14 @@ def test_a_watcher_whose_line_is_removed_does_not_blame_the_daemon(serve, tmp_pa
         assert "daemon" not in watcher.text
 
 
-def test_only_so_many_warnings_are_held_for_the_end(monkeypatch, capsys):
+def test_warnings_are_held_for_the_end(monkeypatch, capsys):
     monkeypatch.setenv("TERM", "vt100")
     monkeypatch.setattr(panel.console, "is_terminal", lambda _: True)
     monkeypatch.setattr(os, "get_terminal_size", lambda _: os.terminal_size((80, 24)))
     with panel.Screen(needs_keyboard=True).holding_warnings():
-        for count in range(panel.MOST_HELD):
-            sys.stderr.write(f"warning {count}\n")
-    held = capsys.readouterr().err
-    assert held.startswith("warning 0\nwarning 1\n")
-    assert held[panel.MOST_HELD :] == "\n(later warnings were dropped)\n"
+        sys.stderr.write("a warning\n")
+        assert not capsys.readouterr().err
+    assert capsys.readouterr().err == "a warning\n"
 
 
 def test_in_tmux_the_shell_has_its_screen_again(tmp_path):

@@ -16,8 +16,6 @@ from ttyhost.system.common import is_journal
 
 BURST = 30  # like messages in a minute that are written in full
 MINUTE = 60.0
-FIRST_SUMMARY = 5.0  # seconds; each later one waits twice as long, while the flood lasts
-LONGEST_WAIT = 600.0
 BACKLOG = 10_000  # messages; more than this are counted and dropped
 CLOSE_TIMEOUT = 0.5  # seconds for the backlog to be taken, at exit
 
@@ -26,7 +24,6 @@ CLOSE_TIMEOUT = 0.5  # seconds for the backlog to be taken, at exit
 class _Kind:
     counted_from: float = -inf
     count: int = 0
-    wait: float = 0  # until the next summary, while the flood lasts
     latest: logging.LogRecord | None = None  # of those that were held back
 
 
@@ -38,7 +35,6 @@ class LogThrottle(logging.Filter):
         self._write = write
         self._lock = threading.Lock()
         self._kinds: dict[tuple[object, ...], _Kind] = {}
-        self._timer: threading.Timer | None = None  # runs while any flood lasts
 
     def filter(self, record: logging.LogRecord) -> bool:
         if logging.getLogger("ttyhost").isEnabledFor(logging.DEBUG):
@@ -47,45 +43,22 @@ class LogThrottle(logging.Filter):
         key = record.pathname, record.lineno, name if is_named and ":" not in name else ""
         with self._lock:
             kind, now = self._kinds.setdefault(key, _Kind()), time.monotonic()
-            if not kind.wait and now > kind.counted_from + MINUTE:
-                kind.counted_from, kind.count = now, 0
+            if now > kind.counted_from + MINUTE:
+                self._write_summary(kind)
+                kind.counted_from = now
             kind.count += 1
-            if not kind.wait:
-                if kind.count <= BURST:
-                    return True
-                kind.counted_from, kind.count, kind.wait = now, 1, FIRST_SUMMARY
-                self._look_again_soon()
-            kind.latest = record
-            return False
+            if kind.count > BURST:
+                kind.latest = record
+            return kind.count <= BURST
 
     def close(self) -> None:
         with self._lock:
-            if self._timer:
-                self._timer.cancel()
             for kind in self._kinds.values():
                 self._write_summary(kind)
 
-    def _look_again_soon(self) -> None:
-        if not self._timer:
-            self._timer = threading.Timer(FIRST_SUMMARY, self._sum_up)
-            self._timer.daemon = True
-            self._timer.start()
-
-    def _sum_up(self) -> None:
-        with self._lock:
-            self._timer, now = None, time.monotonic()
-            for kind in self._kinds.values():
-                if kind.wait and now >= kind.counted_from + kind.wait:
-                    lasts = kind.count > BURST * kind.wait / MINUTE
-                    kind.wait = min(2 * kind.wait, LONGEST_WAIT) if lasts else 0
-                    kind.counted_from = now
-                    self._write_summary(kind)
-                if kind.wait:
-                    self._look_again_soon()
-
     def _write_summary(self, kind: _Kind) -> None:
         if kind.latest:
-            message = f"{kind.count:,} more like this, the last: {kind.latest.getMessage()}"
+            message = f"{kind.count - BURST:,} more like this, the last: {kind.latest.getMessage()}"
             self._write(logging.makeLogRecord({"levelno": kind.latest.levelno, "msg": message}))
         kind.latest, kind.count = None, 0
 

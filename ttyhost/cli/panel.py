@@ -18,20 +18,10 @@ from ttyhost.panel.panes import COLUMNS, IN_ASCII, ROWS, Pane, lay_out
 from ttyhost.system import console
 
 REPAINT = 30 * FRAMES_A_SECOND  # frames, after which whatever else wrote on the screen is gone
-MOST_HELD = 100_000  # characters of warnings
 
 _CLEAR = "\x1b[2J"
 _TAKE = "\x1b[?1049h\x1b[?25l\x1b[?7l"  # the other screen, with no cursor and no wrapping
 _GIVE_BACK = f"{_CLEAR}\x1b[H\x1b[?7h\x1b[?25h\x1b[?1049l"
-
-
-class _HeldWarnings(io.StringIO):
-    """The first are kept, since they tell how the trouble began."""
-
-    def write(self, text: str) -> int:
-        if (room := MOST_HELD - self.tell()) >= 0:
-            super().write(text[:room] + "\n(later warnings were dropped)\n" * (len(text) > room))
-        return len(text)
 
 
 class Screen:
@@ -52,7 +42,7 @@ class Screen:
         self._last: object = None
         self._size: object = None
         self._frames = 0
-        self._warnings = _HeldWarnings()
+        self._warnings = io.StringIO()  # the log's throttle keeps them few
 
     @contextmanager
     def holding_warnings(self) -> Iterator[None]:
