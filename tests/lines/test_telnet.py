@@ -1,5 +1,6 @@
 import pytest
 
+from ttyhost.lines.base import LinkEvent
 from ttyhost.lines.iac import TelnetGreetingFilter
 from ttyhost.lines.telnet import Telnet
 
@@ -16,8 +17,8 @@ STREAM = (
 def test_commands_are_handled_however_they_are_split(size):
     telnet = Telnet(echo=True)
     fed = [telnet.feed(STREAM[at : at + size]) for at in range(0, len(STREAM), size)]
-    assert b"".join(replies for replies, *_ in fed) == b"\xff\xfe\x18\xff\xfc\x06"
-    assert b"".join(keys for _, _, keys, _ in fed) == b"1\xff\r\b"
+    assert b"".join(replies for replies, _ in fed) == b"\xff\xfe\x18\xff\xfc\x06"
+    assert b"".join(keys for _, arrivals in fed for keys in arrivals) == b"1\xff\r\b"
 
 
 def test_the_greeting():
@@ -27,21 +28,22 @@ def test_the_greeting():
 
 @pytest.mark.parametrize("command", [b"\xf3", b"\xf4"])
 def test_brk_and_ip_interrupt(command):
-    assert Telnet(echo=True).feed(b"1\xff" + command + b"2") == (b"", True, b"2", False)
+    fed = Telnet(echo=True).feed(b"1" + (b"\xff" + command) * 3 + b"2")
+    assert fed == (b"", [LinkEvent.BREAK, b"2"])
 
 
 @pytest.mark.parametrize("pieces", [[b"5\r\n6"], [b"5\r", b"\n6"], [b"5\r", b"\0", b"6"]])
 def test_enter_is_one_key_however_it_is_spelt(pieces):
     telnet = Telnet(echo=True)
-    assert b"".join(telnet.feed(piece).keys for piece in pieces) == b"5\r6"
+    assert b"".join(keys for piece in pieces for keys in telnet.feed(piece)[1]) == b"5\r6"
 
 
 def test_a_refusal_is_answered_once():
-    assert Telnet(echo=True).feed(b"\xff\xfe\x01" * 3)[0] == b"\xff\xfc\x01"
+    assert Telnet(echo=True).feed(b"\xff\xfe\x01" * 3) == (b"\xff\xfc\x01", [LinkEvent.ECHO_OFF])
 
 
 def test_a_subnegotiation_that_never_ends_is_given_up():
-    assert Telnet(echo=True).feed(b"\xff\xfa" + bytes(4096) + b"5")[2] == b"5"
+    assert Telnet(echo=True).feed(b"\xff\xfa" + bytes(4096) + b"5")[1] == [b"5"]
 
 
 @pytest.mark.parametrize("size", [1, 2, 4, 1000])

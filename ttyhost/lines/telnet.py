@@ -5,7 +5,7 @@ import socket
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, ClassVar
 
 from ttyhost.errors import UnsuitedError
 from ttyhost.lines import iac
@@ -22,13 +22,6 @@ I_AM_HERE = b"\r\n[YES]\r\n"
 _AS_KEYS = {iac.EC: b"\b", iac.EL: b"\x15"}
 
 
-class Fed(NamedTuple):
-    replies: bytes
-    interrupted: bool
-    keys: bytes  # those after the interrupt, if there was one
-    output_aborted: bool
-
-
 class Telnet:
     """The server's side of the protocol, with no I/O."""
 
@@ -38,8 +31,10 @@ class Telnet:
         self._parser = iac.Parser()
         self._after_return = False
 
-    def feed(self, data: bytes) -> Fed:
-        replies, keys, interrupted, aborted = b"", b"", False, False
+    def feed(self, data: bytes) -> tuple[bytes, list[Arrival]]:
+        """The replies, and what arrived. An event comes only once, so a flood of it is cheap."""
+        replies, keys, echoed = b"", b"", self.options.we_will(iac.ECHO)
+        events: list[Arrival] = []
         for piece in self._parser.feed(data):
             if isinstance(piece, bytes):
                 # CR LF is telnet's Enter, and CR NUL is how it spells CR.
@@ -49,14 +44,17 @@ class Telnet:
             elif piece.code in iac.NEGOTIATIONS:
                 replies += self.options.answer(piece)
             elif piece.code in (iac.IP, iac.BRK):
-                interrupted, keys = True, b""
+                events.append(LinkEvent.BREAK)
+                keys = b""
             elif piece.code == iac.AYT:
                 replies += I_AM_HERE
             elif piece.code == iac.AO:
-                aborted = True
+                events.append(LinkEvent.ABORT_OUTPUT)
             else:
                 keys += _AS_KEYS.get(piece.code, b"")
-        return Fed(replies, interrupted, keys, aborted)
+        if self.options.we_will(iac.ECHO) != echoed:
+            events.insert(0, LinkEvent.ECHO_OFF if echoed else LinkEvent.ECHO_ON)
+        return replies, list(dict.fromkeys([*events, keys] if keys else events))
 
 
 class _TelnetLink(iac.IacLink):
@@ -65,7 +63,6 @@ class _TelnetLink(iac.IacLink):
     ) -> None:
         super().__init__(name, on_close, connection)
         self._connection = connection
-        self._echoes = echo
         self._telnet = Telnet(echo=echo)
         self._has_spoken = False  # since the last go-ahead
 
@@ -83,19 +80,12 @@ class _TelnetLink(iac.IacLink):
             self.send_commands(bytes(iac.Command(iac.GA)))
 
     def _decode(self, data: bytes) -> Sequence[Arrival]:
-        replies, interrupted, keys, output_aborted = self._telnet.feed(data)
+        replies, arrivals = self._telnet.feed(data)
         # Replies go first: after an interrupt a client discards output until it has its answer.
         self.send_commands(replies)
-        arrivals: list[Arrival] = []
-        if (echoes := self._telnet.options.we_will(iac.ECHO)) != self._echoes:
-            self._echoes = echoes
-            arrivals.append(LinkEvent.ECHO_ON if echoes else LinkEvent.ECHO_OFF)
-        if output_aborted:
-            arrivals.append(LinkEvent.ABORT_OUTPUT)
+        if LinkEvent.ABORT_OUTPUT in arrivals:
             self._synch()
-        if interrupted:
-            arrivals.append(LinkEvent.BREAK)
-        return [*arrivals, keys] if keys else arrivals
+        return arrivals
 
     def _synch(self) -> None:
         """Have the client discard what is on its way, up to a mark.
