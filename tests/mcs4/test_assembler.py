@@ -71,7 +71,7 @@ def test_every_instruction_has_the_code_in_intels_manual(build):
         (" db hi(MOMCPU),lo(MOMCPU)\n cpu 4040\n db lo(MOMCPU),MOMCPUNAME", "4004 40 34303430"),
         (' if MOMPASS=1\n message "MOMPASS"\n endif\n db 1', "01"),
         (" if MOMCPU = 4004H\n db 1\n endif", "01"),
-        ("x equ time+1\n data time,x,lo(MOMCPU)\ntime:", "03 04 04"),
+        (" jun time\ntime: data time,lo(MOMCPU)", "4002 02 04"),
         ("shift\nad0 nop\ncase\njun shift\n label equ 7\nwhile db label,case", "00 4000 07 01"),
         (" if 0\n switch x\n/ prose\nagain, fim 2P 9\n endif\n ldm 6 / 2", "d3"),
         (" ifdef TRUE\n db 1\n endif\n ifndef R10\n db 2\n endif", "01"),

@@ -12,12 +12,11 @@ from ttyhost.mcs4.asm.expressions import parse_byte as parse_byte
 from ttyhost.mcs4.asm.expressions import parse_define as parse_define
 from ttyhost.mcs4.asm.program import Program, Row
 from ttyhost.mcs4.asm.reader import Reader
-from ttyhost.mcs4.asm.sources import FollowOnError, SourceError, Sources, suggestion
+from ttyhost.mcs4.asm.sources import FollowOnError, SourceError, SourceLine, Sources, suggestion
 from ttyhost.mcs4.asm.statements import OPERATIONS, code_of
 from ttyhost.mcs4.asm.symbols import Symbols
 from ttyhost.mcs4.asm.syntaxes import SYNTAXES as SYNTAXES
 from ttyhost.mcs4.asm.syntaxes import choose
-from ttyhost.mcs4.asm.values import PREDEFINED, Predefined
 from ttyhost.mcs4.disassembler import Origin, SourceMap
 
 log = logging.getLogger(__name__)
@@ -69,36 +68,26 @@ def assemble(
     """
     defines = defines or {}
     sources = Sources(include_folders)
-    syntax = syntax or choose(sources.open(path), defines)
-    # A program may have a TIME of its own, even further down. So AS's symbols are supplied, in
-    # another attempt, only once the program has failed for want of them.
-    supplied: frozenset[str] = frozenset()
-    while True:
-        sources.rewind()
-        program = Program(Symbols(defines, Predefined(supplied)))
-        wanted: frozenset[str] = frozenset()
-        try:
-            _read(path, syntax, sources, program)
-            return _finish(program, sources, defines, fill)
-        except SourceError as error:
-            wanted = (PREDEFINED & program.symbols.missing()) - supplied
-            if not wanted:
-                raise program.failure(error) from None
-            supplied |= wanted
-        finally:
-            if not wanted:  # or the next attempt gives them again
-                for warning in dict.fromkeys(program.warnings):
-                    log.warning("%s", warning)
+    lines = sources.open(path)
+    syntax = syntax or choose(lines, defines)
+    program = Program(Symbols(defines))
+    try:
+        _read(lines, syntax, sources, program)
+        return _finish(program, sources, defines, fill)
+    except SourceError as error:
+        raise program.failure(error) from None
+    finally:
+        for warning in dict.fromkeys(program.warnings):
+            log.warning("%s", warning)
 
 
-def _read(path: Path, syntax: str, sources: Sources, program: Program) -> None:
+def _read(lines: list[SourceLine], syntax: str, sources: Sources, program: Program) -> None:
     if syntax == "as":
         reader = Reader(sources, program)
-        program.take(reader.read(path), reader.macros)
+        program.take(reader.read(lines), reader.macros)
         return
     from ttyhost.mcs4.asm import e4004, intel
 
-    lines = sources.open(path)
     if syntax == "e4004":
         program.encoder, statements = e4004.encode, intel.read(e4004.as_intel(lines), program)
     else:

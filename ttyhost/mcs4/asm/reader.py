@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise, repeat, takewhile
-from pathlib import Path
 from typing import Final, NamedTuple
 
 from ttyhost.mcs4.asm.expressions import ESCAPES, STRING
@@ -175,10 +174,6 @@ class Call:
         self._bind(given)
         self._has_exact_count = len(given) == len(self._names)
 
-    @property
-    def size(self) -> int:
-        return len(self._names) + len(self._arguments)
-
     def shift(self) -> None:
         del self._arguments[:1]
         self._bind(self._arguments)
@@ -241,9 +236,9 @@ class Reader:
         self._frames: list[_Frame] = []
         self.macros: dict[str, Macro] = {}
 
-    def read(self, path: Path) -> Iterator[tuple[SourceLine, Statement]]:
+    def read(self, lines: list[SourceLine]) -> Iterator[tuple[SourceLine, Statement]]:
         """Each line, and what is left of it to assemble, which must be done before the next."""
-        self._open(path, None)
+        self._enter_file(lines)
         while self._frames:
             frame = self._frames[-1]
             if not (line := next(frame.lines, None)):
@@ -262,7 +257,6 @@ class Reader:
                     yield line, BLANK if takes_label else Statement(label, "", "")
                     statement.check()
                     call = Call(macro, statement)
-                    self._sources.count_work(call.size)
                     self._enter(macro.block, line, [call.values], call)
                 else:
                     statement = statement.unmarked()
@@ -276,8 +270,8 @@ class Reader:
                 error.locate(line)
                 raise
 
-    def _open(self, path: Path, expansion: Expansion | None) -> None:
-        lines = list(joined(self._sources.open(path, expansion)))
+    def _enter_file(self, lines: list[SourceLine]) -> None:
+        lines = list(joined(lines))
         for line, following in pairwise(lines):
             # After a letter beyond ASCII, a backslash is the second byte of one in Shift-JIS.
             is_continued = line.text.endswith("\\") and line.text[-2:].isascii()
@@ -292,7 +286,7 @@ class Reader:
         match statement.operation:
             case "INCLUDE":
                 if path := self._sources.find(statement.operands, line.path):
-                    self._open(path, line.expansion)
+                    self._enter_file(self._sources.open(path, line.expansion))
             case "END":
                 for unfinished in reversed(self._frames):
                     if unfinished.is_file:
@@ -306,7 +300,6 @@ class Reader:
                 if not (calls := [f.call for f in self._frames if f.call]):
                     raise SourceError("`shift` is outside any macro; a label needs a colon")
                 calls[-1].shift()
-                self._sources.count_work(calls[-1].size)
             case "ENDM":
                 raise SourceError("`endm` has no `macro`, `rept` or `irp`; add or remove one")
             case operation if operation in BLOCKS:
@@ -384,7 +377,6 @@ class Reader:
                     # Line by line, since `shift` changes the values.
                     line = SourceLine(path, line_number, _substitute(written, values), expansion)
                     self._sources.count_expanded(line)
-                    self._sources.count_work(max(len(written) - len(line.text), 0))
                     yield line
         except SourceError as error:
             error.locate(call)

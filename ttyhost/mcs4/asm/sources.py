@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -21,10 +20,6 @@ MAX_CHARACTERS: Final = 4 << 20
 
 # What sources want from these is built in, so they need not exist.
 _OPTIONAL = ("bitfuncs.inc", "ctype.inc", "reg4004.inc")
-
-# Comparing two names closely takes time that grows with the product of their lengths.
-MAX_CANDIDATES: Final = 50
-MAX_COMPARED_LENGTH: Final = 64
 
 
 class SourceLine(NamedTuple):
@@ -109,16 +104,7 @@ def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
     """The remedy for a name that may be misspelt."""
     from difflib import get_close_matches  # only a failed run pays for the import
 
-    name = name.upper()
-    if len(name) > MAX_COMPARED_LENGTH:
-        return otherwise
-    pairs = set(pairwise(f" {name} "))
-    candidates = sorted(
-        (len(pairs.symmetric_difference(pairwise(f" {other} "))), other)
-        for other in known
-        if len(other) <= MAX_COMPARED_LENGTH
-    )
-    close = get_close_matches(name, [c for _, c in candidates[:MAX_CANDIDATES]], n=1, cutoff=0.75)
+    close = get_close_matches(name.upper(), list(known), n=1, cutoff=0.75)
     return f"did you mean {close[0]}?" if close else otherwise
 
 
@@ -127,12 +113,7 @@ class Sources:
 
     def __init__(self, include_folders: Sequence[Path] = ()) -> None:
         self._folders = include_folders
-        self._texts: dict[Path, str] = {}  # a pipe can be read only once
         self.find = cache(self._find)  # a loop may repeat an `include`
-        self.rewind()
-
-    def rewind(self) -> None:
-        """Make ready to read the program from its start."""
         self.paths: list[Path] = []
         self._open: dict[str, Path] = {}  # by real path, outermost first
         self._lines = self._characters = 0
@@ -156,10 +137,6 @@ class Sources:
         if len(line.text) > MAX_LINE_LENGTH:
             raise SourceError(f"the line expands to over {MAX_LINE_LENGTH:,} characters", line)
         self._count(1, len(line.text), "this expansion")
-
-    def count_work(self, characters: int) -> None:
-        """For text that an expansion goes through, and that none of its lines shows."""
-        self._count(0, characters, "this expansion")
 
     def _find(self, operand: str, includer: Path) -> Path | None:
         """The file that an `include` names, or None if it is an optional one and absent.
@@ -190,13 +167,12 @@ class Sources:
         )
 
     def _read(self, path: Path, expansion: Expansion | None) -> list[SourceLine]:
-        if path not in self._texts:
-            try:
-                self._texts[path] = read_text(path, MAX_FILE_BYTES)
-            except TtyhostError as error:
-                raise SourceError(str(error)) from error
-        texts = self._texts[path].removesuffix("\n").split("\n")
-        self._count(len(texts), len(self._texts[path]), path)
+        try:
+            whole = read_text(path, MAX_FILE_BYTES)
+        except TtyhostError as error:
+            raise SourceError(str(error)) from error
+        texts = whole.removesuffix("\n").split("\n")
+        self._count(len(texts), len(whole), path)
         lines = [SourceLine(path, number, text, expansion) for number, text in enumerate(texts, 1)]
         for line in lines:
             if "\0" in line.text:

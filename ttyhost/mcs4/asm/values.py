@@ -5,6 +5,7 @@ import os
 from bisect import bisect_left
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cache
 from typing import Final, NamedTuple
 
 from ttyhost.errors import UsageError
@@ -239,17 +240,18 @@ PREDEFINED: Final = frozenset({"DATE", "TIME", "MOMCPU", "MOMCPUNAME"})
 class Predefined:
     """The symbols by which AS tells a program the date, the time and its CPU."""
 
-    def __init__(self, names: frozenset[str]) -> None:
-        self.names = names  # those that the program leaves to the assembler
+    def __init__(self) -> None:
+        self.used: set[str] = set()
         self._cpus = [(-1, "4004")]  # each with the order of the line that chose it
-        self._texts = _date_and_time() if names & {"DATE", "TIME"} else {}
+        self._texts = cache(_date_and_time)  # one moment serves the whole program
 
     def choose_cpu(self, order: int, cpu: str) -> None:
         self._cpus.append((order, cpu))
 
     def value(self, name: str, order: int) -> Value:
-        if name in self._texts:
-            return self._texts[name].encode()
+        self.used.add(name)
+        if name in ("DATE", "TIME"):
+            return self._texts()[name].encode()
         _, cpu = self._cpus[bisect_left(self._cpus, (order, "")) - 1]
         return int(cpu, 16) if name == "MOMCPU" else cpu.encode()
 
