@@ -209,23 +209,14 @@ def read_stored(path: Path, like: Results) -> dict[str, list[float]]:
 
     try:
         stored = json.loads(read_text(path, LARGEST_JSON))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"cannot compare with {path}: it is not JSON ({error})") from None
-    is_ours = isinstance(stored, dict) and {"version", "mode", "callers", "result"} <= stored.keys()
-    require(is_ours, "it was not written by `ttyhost bench --json`")
-    require(stored["version"] == VERSION, f"its version is not {VERSION}; upgrade ttyhost")
-    require(stored["result"] != "fail", "that run failed; measure it again")
-    for name in ("mode", "callers"):
-        theirs, ours = stored[name], getattr(like, name)
-        require(theirs == ours, f"it has {name} {theirs!r}, and this run {ours!r}")
-    samples = {}
-    for kind in filter(stored.get, like.trips):
-        ms = stored[kind].get("samples_ms") if isinstance(stored[kind], dict) else None
-        are_times = isinstance(ms, list) and all(
-            type(t) in (int, float) and 0 <= t < 1e9 for t in ms
-        )
-        require(are_times, f"{kind}.samples_ms is not a list of times")
-        samples[kind] = sorted(ms or ())
+        require(stored["version"] == VERSION, f"its version is not {VERSION}; upgrade ttyhost")
+        require(stored["result"] != "fail", "that run failed; measure it again")
+        for name in ("mode", "callers"):
+            theirs, ours = stored[name], getattr(like, name)
+            require(theirs == ours, f"it has {name} {theirs!r}, and this run {ours!r}")
+        samples = {k: sorted(map(float, stored[k]["samples_ms"])) for k in like.trips if stored[k]}
+    except (ValueError, KeyError, TypeError):
+        require(False, "it was not written by `ttyhost bench --json`")
     fewest = min(map(len, samples.values()), default=0)
     require(fewest >= FEWEST_COMPARED, f"it has fewer than {FEWEST_COMPARED} samples")
     return samples

@@ -7,6 +7,7 @@ from html import escape
 from math import log10
 from typing import NamedTuple
 
+from ttyhost.errors import shortened
 from ttyhost.hil.report import spread_in_words
 from ttyhost.keys import escaped
 
@@ -53,7 +54,7 @@ TITLES = {"echo": "From a key to its echo", "reply": "From Enter to the end of t
 
 _WIDTH, _LEFT, _RIGHT, _BAR = 760, 80, 690, 5
 _HEADING, _PANEL, _AXIS = 64, 270, 170  # heights
-_LONGEST_NAME = 70
+_LONGEST_NAME = 67
 _ROUND = [digit * 10.0**power for power in range(-3, 10) for digit in (1, 2, 5)]
 
 
@@ -67,9 +68,7 @@ def latency_plot(device: str, verdict: str, panels: Mapping[str, list[float]]) -
 
 
 def _heading(device: str, verdict: str) -> list[str]:
-    name = escaped(device)
-    if len(name) > _LONGEST_NAME:
-        name = f"{name[:20]}...{name[23 - _LONGEST_NAME :]}"
+    name = shortened(escaped(device), _LONGEST_NAME)
     return [f'<g font-size="15">{text(20, 26, f"Latency of {name}")}</g>', text(20, 46, verdict)]
 
 
