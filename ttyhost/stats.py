@@ -5,105 +5,118 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 from urllib.parse import quote
 
 from ttyhost.errors import TtyhostError
 
 APPLICATION_ID = int.from_bytes(b"TTYH")
-VERSION = 1
+VERSION = 2
 PATIENCE = 2.0  # seconds for which another program's lock is waited for
 
-_TABLES = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS players (
+_FORMAT_1 = """
+CREATE TABLE players (
     id INTEGER PRIMARY KEY, time REAL NOT NULL, line TEXT NOT NULL, rows INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS choices (
+CREATE TABLE choices (
     choice TEXT NOT NULL, player INTEGER NOT NULL, rows INTEGER NOT NULL,
     PRIMARY KEY (choice, player)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS games (
+CREATE TABLE games (
     time REAL NOT NULL, line TEXT NOT NULL, choice TEXT NOT NULL, player INTEGER,
-    winner TEXT NOT NULL);
-CREATE INDEX IF NOT EXISTS players_by_time ON players (time, rows);
-CREATE INDEX IF NOT EXISTS players_by_line ON players (line, rows);
-CREATE INDEX IF NOT EXISTS games_by_time ON games (winner, time);
-CREATE INDEX IF NOT EXISTS games_by_line ON games (line, winner);
-CREATE INDEX IF NOT EXISTS games_by_choice ON games (choice, winner);
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-COMMIT;
+    winner TEXT NOT NULL)
 """
+_FORMAT_2 = """
+CREATE TABLE plays (time REAL NOT NULL, line TEXT NOT NULL, choice TEXT NOT NULL);
+ALTER TABLE players ADD COLUMN uncounted INTEGER NOT NULL DEFAULT 1
+"""
+# A `.dump` leaves out the header's marks, so the tables tell the format.
+_FORMATS = ["", "choices games players", "choices games players plays"]
+
 _WINNERS = ("X", "O", "draw")
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_LOCAL = "time, 'unixepoch', 'localtime'"
+_KEYS = {
+    "day": f"date({_LOCAL})",
+    "month": f"strftime('%Y-%m', {_LOCAL})",
+    "hour": f"strftime('%H:00', {_LOCAL})",
+    "weekday": f"(strftime('%w', {_LOCAL}) + 6) % 7",
+    "line": "line",
+    "choice": "choice",
+}
+GROUPINGS = tuple(_KEYS)
+_PLAYERS_OF_CHOICES = """
+(SELECT time, line, choice, choices.rows, uncounted FROM choices JOIN players ON id = player)
+"""
+
+_DAMAGED = "is damaged ({}); restore a copy, or move it away"
+_REMEDIES = {
+    "SQLITE_READONLY": "is not this user's to write; give it to the daemon's user, with chown",
+    "SQLITE_CANTOPEN": "cannot be opened; see that it and its folder belong to the daemon's user",
+    "SQLITE_READONLY_ROLLBACK": "was cut short in a save; start the daemon, which mends it",
+    "SQLITE_CORRUPT": _DAMAGED,
+    "SQLITE_ERROR": _DAMAGED,  # a table or a column is missing
+}
 
 Row: TypeAlias = tuple[object, ...]
 
 
-class Grouping(NamedTuple):
-    key: str  # in SQL
-    players: str = "players"  # the table that has a row for each player in each group
-
-
-GROUPINGS = {
-    "day": Grouping("date(time, 'unixepoch', 'localtime')"),
-    "month": Grouping("strftime('%Y-%m', time, 'unixepoch', 'localtime')"),
-    "line": Grouping("line"),
-    "choice": Grouping("choice", players="choices"),
-}
+class UnusableError(TtyhostError):
+    """The file may well be ours, but something is wrong with it."""
 
 
 def check_header(path: Path) -> bool:
     """Whether anything is in it yet. One that is not ours is refused, and is not even locked."""
     if not os.path.lexists(path) or (path.is_file() and not path.stat().st_size):
         return False
-    mark = version = 0
     if path.is_file():
         with _connect(path, "ro&immutable=1") as database:
             try:
                 # In mid-write the header may count pages that are not there; this forgives that.
                 database.execute("PRAGMA writable_schema = ON")
-                [[mark]], [[version]] = (
-                    database.execute(f"PRAGMA {name}")
-                    for name in ("application_id", "user_version")
-                )
+                [[mark]] = database.execute("PRAGMA application_id")
+                [[version]] = database.execute("PRAGMA user_version")
+                if mark == APPLICATION_ID and version > VERSION:
+                    raise TtyhostError(
+                        f"{path} is from a later ttyhost (version {version}); upgrade this one"
+                    )
+                if mark == APPLICATION_ID or (not mark and _format_by_tables(database)):
+                    return True
             except sqlite3.DatabaseError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
                     raise
-    if mark != APPLICATION_ID:
-        raise TtyhostError(f"{path} is not a file of ttyhost's statistics; choose another name")
-    if version > VERSION:
-        raise TtyhostError(f"{path} is from a later ttyhost (version {version}); upgrade this one")
-    return True
+                with path.open("rb") as file:
+                    if not any(file.read(16)):  # as a power cut can leave it
+                        raise _damaged(path, "it begins with zeros") from error
+    raise TtyhostError(f"{path} is not a file of ttyhost's statistics; choose another name")
 
 
 def check_contents(path: Path) -> None:
-    """Read every page, and see that each table would take its rows."""
-    if not check_header(path):
+    """Read every page, and rehearse a save."""
+    if not os.path.lexists(path):
         return
-    with _connect(path, "rw") as database:  # so that it can undo a write that was cut short
-        try:
-            [[finding]] = database.execute("PRAGMA quick_check(1)")
-            if finding == "ok" and _has_tables(database):
-                add_rows(database, players=(), choices=(), games=())
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
-                raise
-            finding = str(error)
-    if finding != "ok":
-        cause = finding.splitlines()[-1]
-        raise TtyhostError(f"{path} is damaged ({cause}); restore a copy, or move it away")
+    check_header(path)
+    with _connect(path, "rw") as database:
+        [[finding]] = database.execute("PRAGMA quick_check(1)")
+        if finding != "ok":
+            raise _damaged(path, finding.splitlines()[-1])
+        _begin_saving(database)
+        add_rows(database)
+        database.rollback()
 
 
 def add_rows(
     database: sqlite3.Connection,
     *,
-    players: Iterable[Row],
-    choices: Iterable[Row],
-    games: Iterable[Row],
+    players: Iterable[Row] = (),
+    choices: Iterable[Row] = (),
+    plays: Iterable[Row] = (),
+    games: Iterable[Row] = (),
 ) -> None:
     """A player's rows take the place of any that were saved earlier in the visit."""
-    database.executemany("REPLACE INTO players VALUES (?, ?, ?, ?)", players)
+    database.executemany("REPLACE INTO players VALUES (?, ?, ?, ?, 0)", players)
     database.executemany("REPLACE INTO choices VALUES (?, ?, ?)", choices)
+    database.executemany("INSERT INTO plays VALUES (?, ?, ?)", plays)
     database.executemany("INSERT INTO games VALUES (?, ?, ?, ?, ?)", games)
 
 
@@ -111,45 +124,79 @@ def add_rows(
 def writing(path: Path) -> Iterator[sqlite3.Connection]:
     """One transaction, which is on the disk when this ends. A missing file is made."""
     check_header(path)
-    with _connect(path, "rwc") as database:
-        if not _has_tables(database):
-            database.executescript(_TABLES)
-        with database:
-            yield database
+    with _connect(path, "rwc") as database, database:
+        _begin_saving(database)
+        yield database
 
 
-def report(path: Path, by: str | None) -> list[dict[str, Any]]:
-    """The totals for each day, month, line or choice; or of everything."""
-    if not path.exists():
-        raise TtyhostError(f"there is no {path}; give the file that `serve --stats` was given")
-    totals: dict[str, Counter[str]] = defaultdict(Counter)
-    if check_header(path):
-        with _connect(path, "rw") as database:  # so that it can undo a write that was cut short
-            database.execute("BEGIN")
-            if _has_tables(database):
-                totals = _count(database, GROUPINGS[by] if by else Grouping("''"))
-    return [
-        ({by: key or None} if by else {})
-        | {
-            "players": sums["players"],
-            "games": {w: sums[w] for w in _WINNERS},
-            "rows": sums["rows"],
-        }
-        for key, sums in (sorted(totals.items()) if by else [("", totals[""])])
-    ]
+def report(
+    path: Path, *by: str, first: date = date.min, last: date = date.max
+) -> list[dict[str, Any]]:
+    """The totals of each group, or of everything, from the `first` day to the `last`."""
+    keys = [_KEYS[name] for name in by]
+    players = _PLAYERS_OF_CHOICES if "choice" in by else "players"
+    totals: dict[Row, Counter[str]] = defaultdict(Counter, {} if by else {(): Counter()})
+    with _copy_of(path) as database:
+        for table, sums in (
+            ("plays", {"plays": "1"}),
+            (players, {"players": "1", "rows": "rows", "uncounted": "uncounted"}),
+            ("games", {winner: f"winner = '{winner}'" for winner in _WINNERS}),
+        ):
+            columns = ", ".join([*keys, *(f"sum({each})" for each in sums.values())])
+            query = f"SELECT {columns} FROM {table} WHERE {_KEYS['day']} BETWEEN ? AND ?"
+            query += f" GROUP BY {', '.join(keys) or 'NULL'}"
+            for row in database.execute(query, (str(first), str(last))):
+                totals[row[: len(by)]].update(dict(zip(sums, row[len(by) :], strict=True)))
+    return [_total(by, key, sums) for key, sums in sorted(totals.items())]
 
 
-def _count(database: sqlite3.Connection, grouping: Grouping) -> dict[str, Counter[str]]:
-    totals: dict[str, Counter[str]] = defaultdict(Counter)
-    for table, kind, rows in (grouping.players, "'players'", "rows"), ("games", "winner", "0"):
-        query = f"SELECT {grouping.key}, {kind}, count(*), sum({rows}) FROM {table} GROUP BY 1, 2"
-        for key, name, count, printed in database.execute(query):
-            totals[key].update({name: count, "rows": printed})
-    return totals
+def _total(by: tuple[str, ...], key: tuple[Any, ...], sums: Counter[str]) -> dict[str, Any]:
+    group = {
+        name: _WEEKDAYS[value] if name == "weekday" else value or None
+        for name, value in zip(by, key, strict=True)
+    }
+    return group | {
+        "plays": None if sums["uncounted"] and not sums["plays"] else sums["plays"],
+        "players": sums["players"],
+        "games": {winner: sums[winner] for winner in _WINNERS},
+        "rows": sums["rows"],
+        "uncounted_players": sums["uncounted"],
+    }
 
 
-def _has_tables(database: sqlite3.Connection) -> bool:
-    return bool(database.execute("PRAGMA user_version").fetchone()[0])
+@contextmanager
+def _copy_of(path: Path) -> Iterator[sqlite3.Connection]:
+    """A temporary one in the latest format, so that a long report holds up no save."""
+    check_header(path)
+    with _connect(path, "ro") as database, closing(sqlite3.connect("")) as copy:
+        # This takes the lock, for which `backup` would wait for ever.
+        database.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
+        database.backup(copy)
+        database.rollback()
+        _begin_saving(copy)
+        yield copy
+
+
+def _begin_saving(database: sqlite3.Connection) -> None:
+    """Begin a transaction, and within it bring the file up to the latest format."""
+    database.execute("BEGIN IMMEDIATE")
+    [[version]] = database.execute("PRAGMA user_version")
+    for script in (_FORMAT_1, _FORMAT_2)[version or _format_by_tables(database) :]:
+        for statement in script.split(";"):  # since `executescript` would commit
+            database.execute(statement)
+    # Always written, so that a file that cannot be is found out before it has a player to lose.
+    database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    database.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _format_by_tables(database: sqlite3.Connection) -> int:
+    names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")
+    tables = " ".join(name for [name] in names)
+    return _FORMATS.index(tables) if tables in _FORMATS else 0
+
+
+def _damaged(path: Path, cause: str) -> UnusableError:
+    return UnusableError(f"{path} {_DAMAGED.format(cause)}")
 
 
 @contextmanager
@@ -160,4 +207,5 @@ def _connect(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(address, timeout=PATIENCE, uri=True)) as database:
             yield database
     except sqlite3.Error as error:
-        raise TtyhostError(f"cannot use {path}: {error}") from error
+        remedy = _REMEDIES.get(getattr(error, "sqlite_errorname", ""), "cannot be used: {}")
+        raise UnusableError(f"{path} {remedy.format(error)}") from error

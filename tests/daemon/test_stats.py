@@ -3,19 +3,31 @@
 import csv
 import io
 import json
+import os
 import signal
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import pexpect
 import pytest
 
-from tests.support.command import Visitor, program, refusal, run, wait_until
+from tests.support.command import (
+    TTYHOST,
+    Visitor,
+    as_ordinary_user,
+    program,
+    refusal,
+    run,
+    wait_until,
+)
 from tests.support.exhibit import ENTRIES, NIGHT, exhibit
 from tests.support.reference import games
 from tests.support.rig import Rig
@@ -38,8 +50,15 @@ def counted(rig, path):
     return file
 
 
-def total(players, rows, x=0, o=0, draw=0, **key):
-    return key | {"players": players, "games": {"X": x, "O": o, "draw": draw}, "rows": rows}
+def total(players, rows, x=0, o=0, draw=0, plays=0, **key):
+    games = {"X": x, "O": o, "draw": draw}
+    return key | {
+        "plays": plays,
+        "players": players,
+        "games": games,
+        "rows": rows,
+        "uncounted_players": 0,
+    }
 
 
 def report(path, *options, zone="UTC"):
@@ -58,7 +77,7 @@ def test_a_player_lasts_from_a_first_key_until_the_game_is_left(path, newline):
         rig.loop.run(wait)
     file.close()
     rows = rig.read().count(b"\r")
-    assert stats.report(path, None) == [total(2, rows, x=2)]
+    assert stats.report(path) == [total(2, rows, x=2, plays=3)]
     assert rig.service.counters.players == 2
 
 
@@ -73,8 +92,8 @@ def test_each_choice_has_its_own_players_games_and_rows(path):
     first += rig.type("1\r").count("\n")
     file.close()
     assert stats.report(path, "choice") == [
-        total(2, first, x=1, choice=ENTRIES[0]["title"]),
-        total(1, second, choice="TINY BASIC"),
+        total(2, first, x=1, plays=2, choice=ENTRIES[0]["title"]),
+        total(1, second, plays=1, choice="TINY BASIC"),
     ]
 
 
@@ -99,13 +118,13 @@ def test_it_outlasts_a_kill_holds_no_address_and_is_read_while_the_daemon_runs(s
             scanner.until()
             visitor.until()
             visitor.play("SECRET", 1, 9, 3, 2)
-            wait_until(lambda n=wins: stats.report(path, None)[0]["games"]["X"] == n)
+            wait_until(lambda n=wins: stats.report(path)[0]["games"]["X"] == n)
             [line] = json.loads(run("status", "--json").stdout)["lines"]
         daemon.process.kill()
         daemon.process.wait()
     assert (line["visits"], line["players"]) == (2, 1)
     assert abs(datetime.now(UTC) - datetime.fromisoformat(line["last_key"])).total_seconds() < 60
-    assert report(path, "--by", "line").splitlines()[1].split()[:4] == ["tcp1", "2", "2", "2"]
+    assert report(path, "--by", "line").splitlines()[1].split()[:5] == ["tcp1", "2", "2", "2", "2"]
     assert b"127.0.0.1" not in path.read_bytes()
     assert b"SECRET" not in path.read_bytes()
 
@@ -129,8 +148,11 @@ def test_a_write_that_is_cut_short_as_the_file_grows_is_undone(path, saved):
     limit = path.stat().st_size if saved else 8192
     died = subprocess.call([sys.executable, "-c", DIES_WHILE_SAVING, path, str(limit)])
     assert (died, path.with_name("stats.db-journal").exists()) == (-signal.SIGXFSZ, True)
+    before = path.read_bytes()
+    assert "start the daemon" in refusal("report", path, status=1)
+    assert path.read_bytes() == before
     stats.check_contents(path)
-    assert stats.report(path, None) == [total(0, 0, x=saved)]
+    assert stats.report(path) == [total(0, 0, x=saved)]
 
 
 def test_a_locked_file_is_a_fault_and_loses_nothing(path, monkeypatch, caplog):
@@ -147,7 +169,7 @@ def test_a_locked_file_is_a_fault_and_loses_nothing(path, monkeypatch, caplog):
         wait_until(lambda: writing.call_count > 2)  # so the game has been refused too
     wait_until(lambda: file.trouble("hall") == (None, 1))
     file.close()
-    assert stats.report(path, None)[0]["games"]["X"] == 1
+    assert stats.report(path)[0]["games"]["X"] == 1
     assert len(caplog.messages) == 1
 
 
@@ -160,7 +182,7 @@ def test_a_slow_disk_is_a_fault_and_holds_up_no_game(path, monkeypatch):
     assert "too slow" in wait_until(lambda: file.trouble("hall")[0])
     disk.set()
     file.close()
-    assert stats.report(path, None)[0]["games"]["X"] == 1
+    assert stats.report(path)[0]["games"]["X"] == 1
 
 
 def test_a_bug_in_the_writer_is_a_fault_and_it_goes_on_trying(path, monkeypatch):
@@ -174,24 +196,34 @@ def test_a_bug_in_the_writer_is_a_fault_and_it_goes_on_trying(path, monkeypatch)
         assert file.trouble("hall") == ("statistics are not being saved: KeyError('bug')", 1)
     wait_until(lambda: file.trouble("hall") == (None, 1))
     file.close()
-    [saved] = stats.report(path, None)
+    [saved] = stats.report(path)
     assert (saved["players"], saved["games"]["X"]) == (1, 1)
 
 
 def test_a_row_from_a_clock_that_was_never_set_hides_no_other(path):
     with stats.writing(path) as database:
-        stats.add_rows(database, players=[(1, 0, "a", 3), (2, 1e9, "a", 4)], choices=(), games=())
+        stats.add_rows(database, players=[(1, 0, "a", 3), (2, 1e9, "a", 4)])
     months = json.loads(report(path, "--by", "month", "--json"))
     assert months == [total(1, 3, month="1970-01"), total(1, 4, month="2001-09")]
 
 
-def test_a_file_that_is_named_while_a_line_is_stopped_gets_no_player(path, tmp_path):
-    (listing := tmp_path / "short.bas").write_text('10 PRINT "HI"\n20 END\n')
-    rig = Rig(program=listing, locked=True)
-    rig.paper()
-    assert "HI" in rig.type("A")
+@pytest.mark.parametrize(("wait", "players"), [(1, 1), (NIGHT, 0)])
+def test_a_file_that_is_named_in_mid_visit_gets_only_a_player_who_is_there(path, wait, players):
+    rig = Rig(idle=60)
+    rig.type("5\r")
+    rig.loop.run(wait)
     counted(rig, path).close()
-    assert stats.report(path, None) == [total(0, 0)]
+    assert stats.report(path) == [total(players, 0)]
+
+
+def test_five_runs_of_a_program_that_ends_are_five_plays_by_one_player(path, tmp_path):
+    (listing := tmp_path / "short.bas").write_text('10 INPUT A\n20 PRINT "HI"\n30 END\n')
+    file = counted(rig := Rig(program=listing, locked=True), path)
+    rig.paper()
+    paper = "".join(rig.type("1\r") + rig.type("\x03") for _ in range(5))
+    file.close()
+    [saved] = stats.report(path)
+    assert (paper.count("HI"), saved["plays"], saved["players"]) == (5, 5, 1)
 
 
 def test_a_full_disk_is_a_fault_in_status(serve, path):
@@ -213,7 +245,7 @@ def test_a_full_disk_is_a_fault_in_status(serve, path):
     [
         (None, "not a file of ttyhost's"),
         ("CREATE TABLE games (score)", "not a file of ttyhost's"),
-        (f"PRAGMA application_id = {stats.APPLICATION_ID}; PRAGMA user_version = 2", "later"),
+        (f"PRAGMA application_id = {stats.APPLICATION_ID}; PRAGMA user_version = 3", "later"),
     ],
 )
 def test_a_file_that_is_not_ours_is_refused_untouched(path, script, cause):
@@ -250,7 +282,7 @@ def test_a_title_that_looks_like_a_date_or_a_truth_value_is_marked_as_text(path)
     marked = ["MAY 1977", "TRUE", "false", "Sept2", "DEC-10", "MONDAY, MAY 2, 1977"]
     plain = ["TRUE OR FALSE", "MAY I PLAY", "MARVELS OF THE 4004", "tcp1"]
     with stats.writing(path) as database:
-        database.executemany("INSERT INTO choices VALUES (?, 0, 0)", zip(marked + plain))
+        stats.add_rows(database, plays=[(1e9, "a", title) for title in marked + plain])
     _, *rows = csv.reader(io.StringIO(report(path, "--by", "choice", "--csv")))
     assert {row[0] for row in rows} == {*plain, *(f"'{title}" for title in marked)}
 
@@ -262,7 +294,9 @@ def test_days_are_local_and_a_spreadsheet_reads_titles_as_text(path):
     with stats.writing(path) as database:
         for count, (when, title) in enumerate(zip(times, titles, strict=True)):
             time = datetime.fromisoformat(f"2026-{when}Z").timestamp()
-            database.execute("INSERT INTO players VALUES (?, ?, 'Mus\u00e9e', 10)", (count, time))
+            database.execute(
+                "INSERT INTO players VALUES (?, ?, 'Mus\u00e9e', 10, 0)", (count, time)
+            )
             database.execute("INSERT INTO games VALUES (?, 'x', ?, 0, 'draw')", (time, title))
     london = "GMT0BST,M3.5.0/1,M10.5.0"
     assert json.loads(report(path, "--by", "day", "--json", zone=london)) == [
@@ -273,5 +307,101 @@ def test_days_are_local_and_a_spreadsheet_reads_titles_as_text(path):
     assert months == [total(5, 50, draw=5, month="2026-10")]
     rows = list(csv.reader(io.StringIO(report(path, "--by", "choice", "--csv"))))
     assert [row[0] for row in rows] == ["choice", "(no menu)", "'-", "'1977", "'=1+1", titles[2]]
-    assert rows[1][1:] == ["0", "1", "0", "0", "1", "0"]
-    assert "Mus\u00e9e,5," in report(path, "--by", "line", "--csv")
+    assert rows[1][1:] == ["0", "0", "1", "0", "0", "1", "0"]
+    assert "Mus\u00e9e,0,5," in report(path, "--by", "line", "--csv")
+
+
+@pytest.fixture
+def week(path):
+    """The 5th of July is a Sunday."""
+    visits = [("04 23:59", "A"), ("05 00:00", "A"), *[("06 14:30", "B")] * 4, ("06 23:59", "A")]
+    with stats.writing(path) as database:
+        for player, (when, choice) in enumerate([*visits, ("07 00:00", "A")]):
+            time = datetime.fromisoformat(f"2026-07-{when}-05:00").timestamp()
+            stats.add_rows(
+                database,
+                players=[(player, time, "hall", 9)],
+                choices=[(choice, player, 7)],
+                plays=[(time, "hall", choice)],
+                games=[(time, "hall", choice, player, "O")],
+            )
+    return path
+
+
+def test_two_groupings_between_two_local_days_that_are_both_included(week):
+    def totals(*by):
+        dates = ["--from", "2026-07-05", "--to", "2026-07-06"]
+        return json.loads(report(week, *by, *dates, "--json", zone="EST5"))
+
+    assert totals("--by", "weekday", "--by", "choice") == [
+        total(n, 7 * n, o=n, plays=n, weekday=day, choice=choice)
+        for day, choice, n in (("Monday", "A", 1), ("Monday", "B", 4), ("Sunday", "A", 1))
+    ]
+    assert totals("--by", "hour") == [
+        total(n, 9 * n, o=n, plays=n, hour=hour)
+        for hour, n in (("00:00", 1), ("14:00", 4), ("23:00", 1))
+    ]
+    assert json.loads(report(week, "--from", "2027-01-01", "--json")) == [total(0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [
+        ("--by day --by hour --by line", "or twice"),
+        ("--by day --by day", "different"),
+        ("--from 2026-07-02 --to 2026-07-01", "swap"),
+        ("--to 31/7/2026", "write it as"),
+    ],
+)
+def test_a_report_that_makes_no_sense_is_refused(week, options, remedy):
+    assert remedy in refusal("report", week, *options.split(), status=2)
+
+
+def test_bars_are_drawn_only_on_a_terminal_and_fit_it(week):
+    shown = pexpect.run(f"env TZ=EST5 COLUMNS=80 {TTYHOST} report {week} --by hour").decode()
+    heading, *rows = shown.splitlines()
+    assert heading.split()[:2] == ["HOUR", "PLAYS"]
+    assert ([row.count("#") for row in rows], len(rows[1])) == ([11, 22, 11], 79)
+    assert "#" not in report(week, "--by", "hour")
+
+
+def test_a_zeroed_header_stops_no_game_and_its_counts_wait_for_the_remedy(serve, week):
+    week.write_bytes(damaged := bytes(512) + week.read_bytes()[512:])
+    assert "is damaged" in refusal("serve", "--check", "--stats", week, status=1)
+    daemon = serve("--listen", 0, "--cps", 0, "--stats", week)
+    daemon.await_log("not being saved")
+    with Visitor(daemon.addresses[0]) as visitor:
+        visitor.until()
+        assert "YOU WIN." in visitor.play(1, 9, 3, 2)
+    check = run("status", "--check")
+    assert (check.returncode, b"or move it away" in b" ".join(check.stdout.split())) == (1, True)
+    assert week.read_bytes() == damaged
+    week.unlink()
+    daemon.process.terminate()
+    daemon.process.wait()
+    assert stats.report(week)[0]["plays"] == 1
+
+
+def test_a_file_that_the_daemon_may_not_write_fails_both_checks_at_once(serve):
+    user = as_ordinary_user()
+    with tempfile.TemporaryDirectory() as name:  # tmp_path is closed to other users
+        (folder := Path(name)).chmod(0o777)
+        with stats.writing(path := folder / "stats.db"):
+            path.chmod(0o644 if user else 0o444)
+        control = ["--control", folder / "control"]
+        options = ["--listen", 0, "--stats", path, *control]
+        assert "chown" in refusal("serve", "--check", *options, status=1, prefix=user)
+        serve(*options, prefix=user).await_log("not being saved")
+        check = run("status", "--check", *control, prefix=user)
+        assert (check.returncode, b"chown" in check.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("closed", [".", "stats.db"])
+def test_sudo_is_suggested_only_where_it_would_help(week, closed):
+    # An ordinary user of these tests may read anything; root with no capabilities may not.
+    user = [] if os.geteuid() else [program("setpriv"), "--bounding-set=-all", "--inh-caps=-all"]
+    assert "try sudo" not in refusal("report", week.with_name("other.db"), status=1, prefix=user)
+    (week.parent / closed).chmod(0)
+    said = refusal("report", week, status=1, prefix=user)
+    (week.parent / closed).chmod(0o700)
+    assert said.endswith("try sudo")

@@ -14,12 +14,20 @@ import json
 import os
 import re
 import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from itertools import count
+from pathlib import Path
 
 import pytest
 
 from tests.released.promises import DATA, assert_holds, shape_of
 from tests.support.command import Visitor, run, wait_until
 from tests.support.reference import OPENING, paper_of
+from ttyhost import stats
 from ttyhost.daemon import casts
 
 REPORTS = json.loads((DATA / "stats-1-reports.json").read_text())
@@ -63,12 +71,78 @@ def test_a_script_passes(name):
     assert b"PASS" in succeed("verify", "--script", name)
 
 
+def dump_of(path):
+    with closing(sqlite3.connect(path)) as database:
+        return "\n".join(database.iterdump())
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
 @pytest.mark.parametrize("by", REPORTS)
-def test_the_statistics_give_the_same_report(by):
+def test_the_statistics_give_the_same_report(by, is_upgraded):
+    path = Path("stats-1.db")
+    if is_upgraded:
+        with stats.writing(path):
+            pass
+    before = path.read_bytes()
     grouping = [] if by == "all" else ["--by", by]
     totals = json.loads(succeed("report", "stats-1.db", "--json", *grouping))
     for total, released in zip(totals, REPORTS[by], strict=True):
-        assert_holds(total, released)
+        assert_holds(total, released | {"plays": None})
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
+def test_statistics_that_are_restored_from_a_dump_open_and_take_more(is_upgraded):
+    path, restored = Path("stats-1.db"), Path("restored.db")
+    if is_upgraded:
+        with stats.writing(path) as database:
+            stats.add_rows(database, plays=[(1e9, "a", "")])
+    with closing(sqlite3.connect(restored)) as database:
+        database.executescript(dump_of(path))
+    stats.check_contents(restored)
+    assert stats.report(restored, "choice") == stats.report(path, "choice")
+    with stats.writing(restored) as database:
+        stats.add_rows(database, plays=[(1e9, "a", "")])
+    assert_holds(stats.report(restored), [{"plays": 1 + is_upgraded, "players": 8}])
+
+
+KILLED_AT_A_STATEMENT = """
+import itertools, os, pathlib, signal, sqlite3, sys
+from ttyhost import stats
+def connect(*arguments, connect=sqlite3.connect, steps=itertools.count(), **more):
+    database = connect(*arguments, **more)
+    database.set_trace_callback(
+        lambda _: next(steps) == int(sys.argv[1]) and os.kill(os.getpid(), signal.SIGKILL))
+    return database
+sqlite3.connect = connect
+with stats.writing(pathlib.Path("stats-1.db")):
+    pass
+"""
+KILLED_AS_THE_FILE_GROWS = """
+import os, pathlib, resource, signal
+from ttyhost import stats
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (os.path.getsize("stats-1.db"),) * 2)
+with stats.writing(pathlib.Path("stats-1.db")):
+    pass
+"""
+
+
+def test_an_upgrade_that_is_killed_at_any_point_is_not_left_half_done():
+    path = Path("stats-1.db")
+    released = path.read_bytes()
+    assert subprocess.call([sys.executable, "-c", KILLED_AS_THE_FILE_GROWS]) == -signal.SIGXFSZ
+    assert path.read_bytes() != released
+    for step in count():
+        stats.check_contents(path)
+        assert path.read_bytes() == released
+        if not (death := subprocess.call([sys.executable, "-c", KILLED_AT_A_STATEMENT, str(step)])):
+            break
+        assert death == -signal.SIGKILL
+    assert step > 5
+    assert "CREATE TABLE plays" in dump_of(path)
+    assert_holds(stats.report(path), REPORTS["all"])
 
 
 def test_the_statistics_take_more_play(serve):
@@ -77,7 +151,17 @@ def test_the_statistics_take_more_play(serve):
     daemon.process.terminate()
     daemon.process.wait()
     totals = json.loads(succeed("report", "stats-1.db", "--json"))
-    assert_holds(totals, [{"players": 8 + 1, "games": {"X": 2, "O": 3 + 1, "draw": 1}}])
+    assert_holds(
+        totals,
+        [
+            {
+                "plays": 1,
+                "uncounted_players": 8,
+                "players": 8 + 1,
+                "games": {"X": 2, "O": 3 + 1, "draw": 1},
+            }
+        ],
+    )
 
 
 def test_bench_compares_with_a_stored_run_and_writes_the_same_keys(serve, tmp_path):

@@ -5,6 +5,7 @@ They come from a file or a Python mapping, and options from the command line go 
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
@@ -42,7 +43,7 @@ class DaemonOptions:
         ),
     ] = 0
     stats: Annotated[
-        Path | None, Option(FILE, "Keep a row for each player and each game there, in SQLite.")
+        Path | None, Option(FILE, "Keep a row for each play, player and game there, in SQLite.")
     ] = None
     verbose: Annotated[
         bool, Option(FLAG, "Log every key too, and the details of a fault.", short="-v")
@@ -57,7 +58,8 @@ class DaemonOptions:
         if self.stats:
             from ttyhost import stats  # SQLite is slow to import
 
-            stats.check_header(self.stats)
+            with suppress(stats.UnusableError):  # the games go on, and `status` tells of it
+                stats.check_header(self.stats)
             check_outputs([self.stats])
         if self.control:
             check_new(self.control, channel.is_leftover, channel.LEFTOVER)

@@ -1,4 +1,4 @@
-"""Keeps a row for each player and each game. Only a thread ever waits for the disk."""
+"""Keeps a row for each play, player and game. Only a thread ever waits for the disk."""
 
 import itertools
 import secrets
@@ -6,10 +6,10 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
 from ttyhost import stats
 from ttyhost.daemon.output import Run
-from ttyhost.daemon.phases import LEAVING, PLAYING
 from ttyhost.daemon.session import Session
 from ttyhost.disk import DiskWriter
 from ttyhost.events import Choice, Milestone, Result, SessionEvent
@@ -19,7 +19,7 @@ from ttyhost.lines.base import Line
 GATHER = 1.0  # for which changes are gathered into one transaction
 CLOSE_TIMEOUT = 3.0
 
-MOST_WAITING = 200_000  # players and games that the disk has not yet taken
+MOST_WAITING = 200_000  # plays, players and games that the disk has not yet taken
 
 # A random start, so that no file need be asked. In order, so that a save touches few pages.
 _IDS = itertools.count(secrets.randbits(52) + 1)
@@ -34,14 +34,29 @@ class Player:
     id: int = field(default_factory=_IDS.__next__)
 
 
+class Play(NamedTuple):
+    time: float
+    line: str
+    choice: str
+
+
+class Game(NamedTuple):
+    time: float
+    line: str
+    choice: str
+    player: int | None
+    winner: str
+
+
+Record: TypeAlias = Player | Play | Game
+
+
 class StatsObserver:
     """Observes one visit. The paper before a first key is counted for whoever presses it."""
 
     longest_run = 64
 
-    def __init__(
-        self, writer: DiskWriter[Player | stats.Row], line: Line, session: Session
-    ) -> None:
+    def __init__(self, writer: DiskWriter[Record], line: Line, session: Session) -> None:
         self._writer, self._line = writer, line
         wiring = session.config.wiring
         feed = "\n" if "\n" in wiring.profile.newline else "\r"
@@ -50,13 +65,15 @@ class StatsObserver:
         self._first_choice = None if session.config.backend_name == "menu" else ""
         self._choice = session.choice or self._first_choice
         self._player: Player | None = None
-        if session.phase in (PLAYING, LEAVING) and session.was_touched:
+        if session.attendance.has_player:
             self.hear(Milestone.NEW_PLAYER)
 
     def hear(self, event: SessionEvent) -> None:
         match event:
             case Milestone.NEW_PLAYER:
                 self._player = Player(self._line.name, 0, Counter())
+            case Milestone.PLAY:
+                self._writer.put(Play(time.time(), self._line.name, self._choice or ""))
             case Milestone.IDLE:
                 self._player = None
             case Milestone.START_OVER:
@@ -64,8 +81,10 @@ class StatsObserver:
             case Choice(title):
                 self._choice = title
             case Result(winner):
-                player, choice = self._player and self._player.id, self._choice or ""
-                self._writer.put((time.time(), self._line.name, choice, player, winner or "draw"))
+                player, choice = self._player.id if self._player else None, self._choice or ""
+                self._writer.put(
+                    Game(time.time(), self._line.name, choice, player, winner or "draw")
+                )
         if event is Milestone.NEW_PLAYER or isinstance(event, Choice):
             self._count_rows()
 
@@ -99,7 +118,7 @@ class StatsFile:
     def close(self) -> None:
         self._writer.close(CLOSE_TIMEOUT)
 
-    def _write(self, batch: list[Player | stats.Row]) -> None:
+    def _write(self, batch: list[Record]) -> None:
         players = [each for each in batch if isinstance(each, Player)]
         with stats.writing(self.path) as database:
             stats.add_rows(
@@ -107,5 +126,6 @@ class StatsFile:
                 players=((p.id, p.time, p.line, p.rows) for p in players),
                 # A copy of each, since the loop's thread may be adding to it.
                 choices=((c, p.id, rows) for p in players for c, rows in dict(p.choices).items()),
-                games=(each for each in batch if not isinstance(each, Player)),
+                plays=(each for each in batch if isinstance(each, Play)),
+                games=(each for each in batch if isinstance(each, Game)),
             )
