@@ -49,7 +49,7 @@ def test_each_games_first_difference_is_reported_and_the_next_game_is_followed()
         "mismatch 1; moves so far: '5'",
         "mismatch 2; moves so far: '5'",
     ]
-    assert checker.results == {"X": 1}
+    assert (checker.results, checker.is_in_doubt) == ({"X": 1}, False)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +153,7 @@ def test_status_counts_the_games(new_board, serve, fault, options, counts):
         visitor.until("? ")
         board = json.loads(run("status", "--json").stdout)["lines"][0]["board"]
     assert [board["mismatches"], board["checked"], board["unchecked"]] == counts
+    assert board["state"] == ("mismatched" if fault else "up")
 
 
 def test_a_planted_fault_is_logged_and_the_visitor_plays_on(new_board, serve):

@@ -22,7 +22,7 @@ class Unit:
             machine.run("cat /share/examples/ttyhost.service"),
         )
         machine.run("cp /share/examples/guess.bas /etc/ && systemctl daemon-reload")
-        machine.run("rm -f /var/lib/ttyhost/stats.db*")  # an earlier test's
+        machine.run("rm -f /var/lib/ttyhost/stats.db* /var/lib/ttyhost/*.cast")  # an earlier test's
 
     def start(self, settings=None, status=0):
         self._machine.write("/etc/ttyhost.toml", settings or self.settings)
@@ -61,6 +61,7 @@ def test_the_example_serves_a_teletype_and_stops_cleanly(machine, unit):
     report = "ttyhost report /var/lib/ttyhost/stats.db --by choice --csv"
     eventually(lambda: "GUESS MY NUMBER,1," in machine.run(report))
     assert machine.run(f"ps -o uid= -p {unit.show('MainPID')}").strip() != "0"
+    assert ".cast" not in machine.run("ls /var/lib/ttyhost/")
     assert eventually(lambda: "will send 275 baud" in unit.journal)
     machine.run("systemctl stop ttyhost")
     assert unit.show("Result") == "success"
@@ -128,7 +129,10 @@ def test_it_can_see_another_users_program_and_be_reloaded(machine, unit):
 
 
 def test_it_is_ready_when_started_keeps_transcripts_and_is_well_shut_in(machine, unit):
-    unit.start(f'[[line]]\nport = "{FTDI}"\nbaud = 9600\n[[line]]\npty = "/run/ttyhost/game"')
+    unit.start(
+        'transcripts = "/var/lib/ttyhost"\ntranscripts-days = 90\n'
+        f'[[line]]\nport = "{FTDI}"\nbaud = 9600\n[[line]]\npty = "/run/ttyhost/game"'
+    )
     assert "port1" in machine.run("env -i PATH=$PATH ttyhost status")  # as sudo leaves it
     assert machine.terminal[FTDI].until().startswith(BANNER)
     machine.terminal[FTDI].play(1)

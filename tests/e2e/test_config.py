@@ -21,7 +21,8 @@ def test_the_example_serves_a_model_33_and_telnet_and_options_win(serve, cable, 
     )
     assert terminal.until("WHICH? ").startswith("WELCOME TO THE COMPUTING GALLERY\n1. TIC-TAC-TOE")
     squeezed = OPENING[OPENING.index("\nNEW") :].replace("NEW GAME.", "NEWGAME")
-    assert terminal.play(1) == "1\n" + squeezed.replace("|", "!")
+    welcome = "PRESS BREAK TO GO BACK TO THE MENU.\n"
+    assert terminal.play(1) == "1\n" + welcome + squeezed.replace("|", "!")
     with Visitor(daemon.addresses[1]) as visitor:
         assert visitor.until().endswith(squeezed)
 
@@ -58,9 +59,12 @@ def test_a_line_overrides_the_defaults_and_its_path_starts_from_the_file(serve, 
             "[[line]] 1: --backend 4004 cannot do --think",
         ),
         ("colour = 110", "serve --help"),
+        pytest.param("baud = 0x" + "f" * 5000, "too large", id="huge"),
         ("baud = = 1", "line 1"),
         ("# it\u2019s\nterminal = \u201casr33\u201d", "line 2 has the curly quote"),
         (r'transcripts = "C:\Users\me"', "write a path with / in place of"),
+        pytest.param("\n" + "a." * 20_000 + "a=1", "a.toml:2: ", id="dots"),
+        pytest.param("[" + "'a' . \"b\"." * 9000 + "a]", "a.toml:1: ", id="quoted dots"),
         pytest.param("x" * 40_000 + "=1", "unknown key 'xxx", id="long key"),
         pytest.param(f"terminal = '{'x' * 40_000}'", "'asr33'", id="long value"),
         pytest.param(f"baud = {[1] * 9000}", "wrong type", id="long list"),

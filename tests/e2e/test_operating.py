@@ -484,12 +484,14 @@ def test_check_finds_what_an_ordinary_user_may_not_do(settings, line, cause):
 def test_check_opens_and_makes_nothing(settings, tmp_path, runtime_folder):
     rom = roms.build(tmp_path, roms.ECHO)
     path = settings(
-        'port = "absent"\nwait = true', f'pty = "game"\nrom = "{rom}"', top='transcripts = "t"'
+        'port = "absent"\nwait = true',
+        f'pty = "game"\nrom = "{rom}"\nboard = "sbc"',
+        top='transcripts = "t"',
     )
     before = sorted(os.listdir(tmp_path))
     done = run("serve", "--check", "--config", path)
     assert (done.returncode, done.stdout) == (0, b"")
-    assert re.search(rb"Lines: 2;.*\nNot checked: .*absent, which is absent", done.stderr)
+    assert re.search(rb"(?s)Lines: 2;.*\nNot checked: .*absent, which is absent", done.stderr)
     assert (sorted(os.listdir(tmp_path)), os.listdir(runtime_folder)) == (before, [])
     assert b"names no line" in run("serve", "--check", "--config", settings()).stderr
     assert "absent" in refusal("serve", "--check", "--program", "absent", status=2)

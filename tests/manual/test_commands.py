@@ -107,7 +107,7 @@ class Reader:
 
     def _localise(self, command):
         """Put stand-ins in place of the reader's equipment, and of places shared with others."""
-        command = re.sub(r"(?<= )/(tmp|etc)/", f"{Path.cwd()}/", command)
+        command = re.sub(r"(?<= )/(tmp|etc|var/lib)/", f"{Path.cwd()}/", command)
         command = command.replace("py -m ", "python -m ").replace("scripts/", f"{ROOT}/scripts/")
         if "--config" in command:
             settings = Path(re.search(r"--config (\S+)", command)[1])

@@ -31,7 +31,9 @@ _YOUNG, _MIDDLE, _OLD = gc.get_threshold()
 
 _COMMAND_ONLY = {
     "config": Option(FILE, "Read settings from this TOML file. Options given here win."),
-    "check": Option(FLAG, "Check the settings and the files that they name, and open no line."),
+    "check": Option(
+        FLAG, "Check the settings, run each program to its first prompt, and open no line."
+    ),
 }
 _PLAY_ONLY = {
     "panel": Option(FLAG, "Show O's reasons, the machine and the wire beside the paper."),

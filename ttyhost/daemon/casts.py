@@ -78,11 +78,21 @@ class CastFiles:
         self._path, self._owner, self._clock = path, _digest(owner), clock
         self.full_lines = WeakKeyDictionary[Line, str]()  # with what to say of each
         self._days = 0.0
+        self._overdue = 0  # files that are too old, and were not deleted
         self._sizes: Counter[str] = Counter()  # by the line's name in a file's
         self._surveyed_at = -inf
 
     def keep_for(self, days: float) -> None:
         self._days, self._surveyed_at = days, -inf
+
+    @property
+    def overdue(self) -> str | None:
+        if not (self._days and self._overdue):
+            return None
+        return (
+            f"transcripts older than --transcripts-days that this daemon may not delete: "
+            f"{self._overdue}; delete or move them from {self._path}, and reload"
+        )
 
     def write(self, batch: list[Addition]) -> None:
         """One file's failure holds up no other. What was not written is left in the batch."""
@@ -167,15 +177,17 @@ class CastFiles:
             return
         self._surveyed_at, self._sizes = time.monotonic(), Counter()
         oldest = time.time() - 86_400 * self._days if self._days else -inf
-        deleted = 0
+        old = deleted = 0
         for entry, name in self._files():
             with suppress(OSError):
                 status = entry.stat(follow_symlinks=False)
+                old += status.st_mtime < oldest
                 if status.st_mtime < oldest and self._is_ours(entry, name):
                     os.unlink(entry)
                     deleted += 1
                 else:
                     self._sizes[name] += max(status.st_size, BLOCK)
+        self._overdue = old - deleted
         if deleted:
             log.info("%s: old transcripts deleted: %d", self._path, deleted)
 

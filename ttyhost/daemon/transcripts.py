@@ -93,7 +93,7 @@ class TranscriptFolder:
 
     def trouble(self, line: Line) -> tuple[str | None, int]:
         trouble, faults = self._writer.trouble()
-        return trouble or self._files.full_lines.get(line), faults
+        return trouble or self._files.full_lines.get(line) or self._files.overdue, faults
 
     def close(self) -> None:
         self._writer.close(CLOSE_TIMEOUT)

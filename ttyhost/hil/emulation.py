@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from math import inf
 from typing import Self
 
 from ttyhost import backends
@@ -13,6 +12,7 @@ from ttyhost.backends.options import DeviceOptions, MenuOptions, NativeOptions
 from ttyhost.config.planning import LinePlan, Planner, SessionConfig
 from ttyhost.config.settings import LineRequest, Settings
 from ttyhost.daemon.session import Session
+from ttyhost.daemon.virtual import VirtualClock
 from ttyhost.errors import UsageError
 from ttyhost.events import Fault, Misprint, Notice, SessionEvent
 from ttyhost.farend.wire import FaultError
@@ -20,7 +20,6 @@ from ttyhost.mcs4.diagnostics import Stall
 from ttyhost.options import Values, declared
 from ttyhost.terminals.wiring import TerminalOptions
 
-STEP_TIME = 0.001  # seconds that the virtual clock gives to each step of a backend
 MOST_NOTICES = 20
 
 # A menu's entries may name a board too.
@@ -56,22 +55,23 @@ class SessionWire:
         hears_wire = config.wiring.profile.speaks_ascii
         audience = Audience(is_test=True, hears_wire=hears_wire, types_at_any_moment=True)
         self._config = replace(config, audience=audience)
-        self._now = self._active_at = 0.0
+        self._active_at = 0.0
         self._patience = patience
         self._warn = warn
         self._fault = ""
         self._notices: set[str] = set()
-        self._session = Session(self._config, self._now)
+        self._session = Session(self._config, 0)
+        self._clock = VirtualClock(self._session)
         self._session.observers.append(self)
 
     async def __aenter__(self) -> Self:
         for resource in self._config.backend.resources:
             await resource.open()
-        self._session.start(self._now)
+        self._session.start(self.now())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._session.end("", self._now)
+        self._session.end("", self.now())
         for resource in self._config.backend.resources:
             await resource.close()
 
@@ -101,28 +101,23 @@ class SessionWire:
         return "the program has no more to print"
 
     def now(self) -> float:
-        return self._now
+        return self._clock.now
 
     async def read(self, timeout: float) -> bytes:
-        session, output, until = self._session, self._session.output, self._now + timeout
+        session, output, until = self._session, self._session.output, self.now() + timeout
         while True:
             await asyncio.sleep(0)  # so that a signal is heard
-            session.expire(self._now)
-            if codes := output.take(self._now):
-                self._active_at = self._now
+            if codes := self._clock.take():
+                self._active_at = self.now()
                 return codes
             if self._fault and not output.is_busy:
                 raise FaultError(self._fault)
             is_working = output.is_busy or session.backend.wants is Wants.RUN
             end = max(until, self._active_at + self._patience) if is_working else until
-            if self._now >= end:
+            if self.now() >= end:
                 return b""
-            if session.try_step(self._now):
-                self._now += STEP_TIME
-            else:
-                due = min(end, session.deadline, output.due if output.is_busy else inf)
-                self._now = max(self._now, due)
+            self._clock.advance(end)
 
     def write(self, data: bytes) -> None:
-        self._active_at = self._now
-        self._session.receive(data, self._now)
+        self._active_at = self.now()
+        self._session.receive(data, self.now())

@@ -83,9 +83,10 @@ class SharedBoard(SharedResource):
                 log.info("%s: %s", self._title, self.checker.summary())
 
     def status(self) -> dict[str, object]:
+        is_mismatched = self._state == "up" and self.checker and self.checker.is_in_doubt
         return {
             "device": self.options.device,
-            "state": self._state,
+            "state": "mismatched" if is_mismatched else self._state,
             "queue": len(self.queue.waiting),
             "mismatches": self.checker and self.checker.mismatches,
             "checked": self.checker and self.checker.checked,

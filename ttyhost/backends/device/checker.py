@@ -33,6 +33,7 @@ class Checker:
     def __init__(self, wiring: Wiring, strategy: str | None, report: Callable[[str], None]) -> None:
         self.results: Counter[str | None] = Counter()  # of the games that matched, by winner
         self.mismatches = self.unchecked = 0
+        self.is_in_doubt = False  # from a mismatch until a whole game matches
         # The Model 33 build has no vertical bar.
         self.paper = Paper(replace(wiring, profile=replace(wiring.profile, substitutes={"!": "|"})))
         self._games = [choose_game(name, strategy) for name in ("full", "squeezed")]
@@ -116,7 +117,7 @@ class Checker:
         if isinstance(judge(step, self.paper, is_over=True), Fits):
             if self._result:
                 self.results[self._result.winner] += 1
-                self._entries = []
+                self._entries, self.is_in_doubt = [], False
             return
         if _PLAIN_ENTRY.fullmatch(step.entry.replace(" ", "")) and self._is_wrong(step):
             self._differs(step)
@@ -171,7 +172,7 @@ class Checker:
 
     def _differs(self, step: Step) -> None:
         self.mismatches += 1
-        self._is_counted = True
+        self._is_counted = self.is_in_doubt = True
         moves = ", ".join(map(repr, self._entries)) or "none"
         expected = ((step.echo or "") + step.reply).replace(PAGE, "").replace(ANY, "")
         verdict = judge(step, self.paper, is_over=True)

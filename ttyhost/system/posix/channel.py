@@ -58,6 +58,12 @@ def find() -> list[Path]:
     return [path for path in paths if _is_answered(path)]
 
 
+def out_of_reach() -> Path | None:
+    """A usual place of root's daemons, if it is there and this user cannot look in it."""
+    folders = filter(os.path.isdir, [_SERVICE_FOLDER, _temporary_folder(0)])
+    return next((folder for folder in folders if not os.access(folder, os.R_OK | os.X_OK)), None)
+
+
 def connect(path: Path) -> socket.socket:
     connection = socket.socket(socket.AF_UNIX)
     try:
@@ -78,7 +84,11 @@ def _own_folder() -> Path:
         return Path(service.split(":")[0])
     if runtime := os.environ.get("XDG_RUNTIME_DIR"):
         return Path(runtime, "ttyhost")
-    return Path(os.environ.get("TMPDIR") or "/tmp", f"ttyhost-{os.geteuid()}")
+    return _temporary_folder(os.geteuid())
+
+
+def _temporary_folder(user: int) -> Path:
+    return Path(os.environ.get("TMPDIR") or "/tmp", f"ttyhost-{user}")
 
 
 def _is_private(folder: Path) -> bool:

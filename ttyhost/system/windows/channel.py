@@ -84,6 +84,11 @@ def find() -> list[Path]:
     return [path for path in paths if _is_held(path)]
 
 
+def out_of_reach() -> Path | None:
+    """Each user has a usual place, and there is none for the whole machine."""
+    return None
+
+
 def connect(path: Path) -> socket.socket:
     # A killed daemon's port may be anyone's by now.
     if not (contents := _read(path)) or int(contents[1]) > 65535 or not _is_held(path):
