@@ -15,7 +15,8 @@ import pytest
 
 import picture
 from picture import Terminal
-from tests.support.command import program, run
+from tests.support.command import Visitor, program, run
+from tests.support.exhibit import GUESS, exhibit
 from tests.support.records import ROOT
 from tests.support.rig import Rig
 from ttyhost.cli import panel
@@ -33,6 +34,29 @@ def reasons_after(keys, **options):
     rig = Rig(**options)
     rig.type(Keys(rig.service.sessions[0].config.wiring).press(keys))
     return reasons_in(scene_of(rig.service.sessions[0]))
+
+
+def test_a_games_reasons_go_when_the_menu_comes():
+    rig, seen = exhibit(cps=10), []
+    for keys, seconds in ("2\r1\r", 90), ("\x03", 1), ("3\r", 90):
+        rig.type(keys, seconds)
+        seen.append(bool(reasons_in(scene_of(rig.service.sessions[0])).cells))
+    assert seen == [True, False, False]
+
+
+@pytest.mark.parametrize("locked", [[], ["--locked"]])
+def test_a_locked_programs_variables_are_not_shown(locked):
+    with Terminal(*FAST, "--program", str(GUESS), *locked) as terminal:
+        terminal.wait_for("YOUR GUESS?", "Tiny BASIC")
+        assert ("A to Z" in terminal.text) == (not locked)
+
+
+def test_the_native_engine_gives_its_box_to_the_paper():
+    with Terminal(*FAST) as terminal:
+        terminal.wait_for("TIC-TAC-TOE. YOU AGAINST TINY BASIC", "YOUR PLAY?")
+        terminal.child.send("1\r")
+        terminal.wait_for("Square 5 scores 7", "diagonal with X", "highest")
+        assert terminal.text.count("╭") == 3
 
 
 def test_each_period_reveals_one_more_square():
@@ -158,7 +182,7 @@ def test_the_board_is_drawn_the_same_way_up_as_on_the_paper(dialogue, rows):
         terminal.wait_for("?")
         terminal.child.send("0\r1\r")
         terminal.wait_for("O plays 5")
-        cells = [row[38:55].split("│") for row in terminal.screen.display[1:6:2]]
+        cells = [row[57:74].split("│") for row in terminal.screen.display[1:6:2]]
     marks = ["".join(re.sub("[^X]", ".", cell[2]) for cell in row) for row in cells]
     assert marks == rows
 
@@ -234,14 +258,16 @@ def test_a_pipe_and_a_small_screen_are_refused():
 def test_a_watcher_waits_for_its_daemon_and_leaves_the_line_as_it_is(tmp_path):
     control = "--control", str(tmp_path / "control")
     with Terminal("watch", "pty1", "--panel", *control) as watcher:
-        for options, sign in (["--real-time"], "R0-R15"), ([], "ahead of the paper"):
-            watcher.wait_for("waiting for pty1", "no daemon answers")
+        for options, sign in (["--real-time"], "R0-R15"), ([], "110 baud"):
+            watcher.wait_for("BACK SOON")
+            assert "daemon" not in watcher.text
             serve = ["serve", "--backend", "4004", *control, *options]
             with Terminal(*serve) as daemon:  # which ends with SIGKILL
                 daemon.child.expect(r"pty (/dev/pts/\d+)\r")
-                watcher.wait_for("nobody is here")
+                watcher.wait_until(lambda: "BACK SOON" not in watcher.text)
                 with open(daemon.child.match[1], "rb", buffering=0) as line:
-                    watcher.wait_for("TIC", sign, "Watching pty1")
+                    watcher.wait_for("TIC", sign)
+                    assert "--real-time" not in watcher.text
                     assert line.read(3).startswith(b"T")
                 with Terminal("watch", "pty2", "--panel", *control) as lost:
                     lost.child.expect("no line is named 'pty2'")
@@ -250,16 +276,17 @@ def test_a_watcher_waits_for_its_daemon_and_leaves_the_line_as_it_is(tmp_path):
         assert watcher.child.wait() == 0
 
 
-def test_a_watcher_whose_line_is_removed_does_not_blame_the_daemon(serve, tmp_path):
+def test_a_watcher_outlasts_its_line(serve, tmp_path):
     control, settings = ("--control", str(tmp_path / "control")), tmp_path / "settings.toml"
     settings.write_text("[[line]]\nlisten = 0")
-    serve("--config", settings, *control)
+    daemon = serve("--config", settings, *control)
     with Terminal("watch", "tcp1", "--panel", *control) as watcher:
-        watcher.wait_for("nobody is here")
+        with Visitor(daemon.addresses[0]):
+            watcher.wait_for("TIC")
         settings.write_text("line = []")
         assert run("reload", *control).returncode == 0
-        watcher.wait_for("waiting for tcp1", "no line is named 'tcp1'", "none")
-        assert "daemon" not in watcher.text
+        watcher.wait_for("BACK SOON")
+        assert "tcp1" not in watcher.text
 
 
 def test_warnings_are_held_for_the_end(monkeypatch, capsys):

@@ -12,6 +12,12 @@ from ttyhost.options import DEVICE, FLAG, Option, guess, key, name_of
 
 SIZE_LIMIT = 1_000_000  # bytes
 
+_STRING_OR_COMMENT = re.compile(
+    r'"""(?:\\.|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^"\\\n])*+"?'
+    r"|'''.*?(?:'{3,5}|\Z)|'[^'\n]*+'?|#[^\n]*+",
+    re.DOTALL,
+)
+_DEEP_KEY = re.compile(r"(?:\.[ \t]*+[\w-]++[ \t]*+){8}")
 _CURLY_QUOTE = re.compile("[\u2018-\u201f\xab\xbb]")
 _WINDOWS_PATH = re.compile(r'"[A-Za-z]:\\(?!\\)')
 
@@ -20,12 +26,17 @@ def read_toml(path: Path) -> dict[str, Any]:
     import tomllib  # slow to import, and most runs have no such file
 
     text = read_text(path, SIZE_LIMIT)
+    # tomllib's memory grows with the square of the parts in a dotted key.
+    bare = _STRING_OR_COMMENT.sub(lambda match: "x" + "\n" * match[0].count("\n"), text)
+    if deep := _DEEP_KEY.search(bare):
+        row = bare.count("\n", 0, deep.start()) + 1
+        raise UsageError(f"{path}:{row}: this key has many dots, and no setting has any")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         advice = "; write a path with / in place of \\" if _WINDOWS_PATH.search(text) else ""
-        row = int(place[1]) if (place := re.search(r"at line (\d+)", str(error))) else 0
-        if row and (curly := _CURLY_QUOTE.search(text.split("\n")[row - 1])):
+        if curly := _CURLY_QUOTE.search(bare):
+            row = bare.count("\n", 0, curly.start()) + 1
             advice = f'; line {row} has the curly quote {curly[0]}, so type a straight " there'
         raise UsageError(f"{path} is not valid TOML: {error}{advice}") from error
 
@@ -77,6 +88,8 @@ def _convert(option: Option, value: object, folder: Path) -> object:
         value = option.bare
     elif kind.is_path and isinstance(value, os.PathLike):
         value = os.fspath(value)
+    elif isinstance(value, int) and value.bit_length() > 64:
+        raise ValueError("the number is far too large")
     if type(value) not in kind.types:
         if dict in kind.types:
             wanted = f"a table like {kind.metavar}"
@@ -90,7 +103,8 @@ def _convert(option: Option, value: object, folder: Path) -> object:
         return kind.read(value, folder)
     if kind is FLAG or isinstance(value, dict):
         return value
-    text = str(value)
+    if "\0" in (text := str(value)):
+        raise ValueError(f"{quoted(value)} holds a NUL; take it out")
     if kind.names:  # joined as text, since a Path would turn ./sbc into the name sbc
         return kind.parse(text if text.lower() in kind.names else os.path.join(folder, text))
     is_local = text and kind.is_path and not (kind is DEVICE and "://" in str(kind.parse(text)))

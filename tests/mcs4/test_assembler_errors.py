@@ -1,5 +1,6 @@
 """Each mistake is one line that names the file, the line and the cause."""
 
+import difflib
 import random
 import re
 import subprocess
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from ttyhost.errors import TtyhostError
-from ttyhost.mcs4.asm import assemble, reader, sources
+from ttyhost.mcs4.asm import assemble, reader, sources, symbols
 
 SOUND = """\
  cpu 4004
@@ -106,7 +107,6 @@ def refusal(source, **defines):
         (' nop\n if MOMPASS > 1\n error "big"\n endif', 2, "MOMPASS counts AS's passes"),
         (" if mompass=1\n nop\n else\n ldm 1\n endif", 1, "MOMPASS counts AS's passes"),
         (" ifdef MOMCPU\n endif", 1, "AS always defines MOMCPU"),
-        (" data time\ntime: nop", 2, "TIME was taken for AS's own symbol"),
         (" ifndef VERSION\n endif", 1, "AS always defines VERSION"),
         (" db \\\n" + "1,\\\n" * 2100, 1, "continues past 4,096"),
         (" db 1.5", 1, "not a whole number"),
@@ -174,6 +174,15 @@ def test_a_bad_source_date_epoch_matters_only_to_a_source_that_asks(monkeypatch,
     assert "out of range" in refusal(" ldm 16")
 
 
+def test_a_suggestion_looks_closely_at_only_a_few_symbols(monkeypatch):
+    compared = []
+    ratio = difflib.SequenceMatcher.ratio
+    monkeypatch.setattr(difflib.SequenceMatcher, "ratio", lambda m: compared.append(m) or ratio(m))
+    source = "".join(f"table_entry_{n:04} equ 1\n" for n in range(5000))
+    assert refusal(f"{source} db tabel_entry_4321").endswith("did you mean TABLE_ENTRY_4321?")
+    assert 0 < len(compared) <= 100
+
+
 def test_an_include_cycle_is_traced():
     Path("b.inc").write_text('\n include "a.asm"')
     assert refusal(' include "b.inc"').startswith("b.inc:2: include cycle: a.asm -> b.inc -> a.asm")
@@ -197,14 +206,21 @@ def test_runaway_includes_are_stopped(monkeypatch):
     assert "past 500 lines" in refusal(" include 10")
 
 
-def test_runaway_expressions_are_stopped():
+def test_runaway_expressions_are_stopped(monkeypatch):
     chain = "".join(f"s{n} equ s{n + 1}\n" for n in range(2000))
     assert "nest more than 100 deep" in refusal(f"{chain}s2000 nop")
     doubling = "".join(f"s{n + 1} equ s{n}+s{n}\n" for n in range(60))
     assert "longer than the ROM" in refusal(f's0 equ "ab"\n{doubling}')
+    monkeypatch.setattr(symbols, "MAX_STEPS", 5000)
+    calls = "".join(f"f{n + 1} function x,f{n}(x)|f{n}(x)\n" for n in range(60))
+    assert "more than 5,000 steps" in refusal(f"f0 function x,x\n{calls} db f60(1)")
 
 
 LONG = 's set "ab"\n rept 10\ns set s+s\n endm\n'  # 2,048 characters
+
+
+def test_strings_cannot_fill_the_memory():
+    assert "bytes of strings" in refusal(f"{LONG} rept 40000\nt set s+s\n endm\n nop")
 
 
 def test_a_loop_that_is_left_early_costs_only_its_first_pass(monkeypatch):
@@ -212,6 +228,20 @@ def test_a_loop_that_is_left_early_costs_only_its_first_pass(monkeypatch):
     monkeypatch.setattr(reader, "chr", lambda code: made.append(code) or chr(code), raising=False)
     refusal(f"{LONG} irpc c,s\n exitm\n endm")
     assert set(made) == {ord("a")}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "m macro " + ",".join(f"p{n}" for n in range(99)) + "\n endm\n rept 200\n m\n endm",
+        "m macro a\n rept 200\n shift\n endm\n endm\n m " + "," * 400,
+        "m macro a\n" + " a" * 9 + "\\a\\" * 99 + "\n endm\n rept 200\n m\n endm",
+    ],
+    ids=["parameters", "shift", "vanishing text"],
+)
+def test_work_that_no_line_shows_counts_toward_the_limit(monkeypatch, source):
+    monkeypatch.setattr(sources, "MAX_CHARACTERS", 10_000)
+    assert "10,000 characters" in refusal(source)
 
 
 def test_a_warning_is_logged_once_even_if_an_error_follows(caplog):

@@ -8,6 +8,7 @@ from ttyhost.backends.base import Backend, BackendFactory, Visitor, Wants
 from ttyhost.backends.options import MenuEntry
 from ttyhost.events import PROMPT, Event
 from ttyhost.keys import ENTER, Editor
+from ttyhost.panel import MachineView
 
 QUESTION = "WHICH? "
 
@@ -46,6 +47,9 @@ class Menu(Backend):
             return ["\n", terminal.filled(entry.welcome)]
         hint = terminal.filled(f"PLEASE TYPE A NUMBER FROM 1 TO {len(self._entries)}.")
         return [f"\n{hint}" if answer else "\n", QUESTION, PROMPT]
+
+    def inspect(self) -> MachineView:
+        return MachineView(strategy="")
 
 
 def prepare(entries: Entries, *, echo: bool) -> BackendFactory:

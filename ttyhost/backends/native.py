@@ -12,10 +12,6 @@ from ttyhost.keys import ENTER, Editor
 from ttyhost.panel import MachineView
 
 _MOST_PERIODS = 20  # in one reply: O's last move, and its first of the next game
-_REMARK = (
-    "It keeps the board in 18 bits, and has its move before the first period is printed. "
-    "To see a machine at work, use --backend 4004 or --program tictactoe."
-)
 
 
 class NativeBackend(Backend):
@@ -47,7 +43,7 @@ class NativeBackend(Backend):
 
     def inspect(self) -> MachineView:
         by_chance = self._dialogue.is_seeded and self._dialogue.opens_by_chance
-        return MachineView("The native engine", (), _REMARK, self._strategy, by_chance)
+        return MachineView(strategy=self._strategy, opens_by_chance=by_chance)
 
 
 def prepare(options: NativeOptions) -> BackendFactory:

@@ -1,6 +1,7 @@
 """`ttyhost status`, `reload` and `watch`: the commands that speak to a running daemon."""
 
 import json
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from io import BufferedReader
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import click
@@ -23,13 +25,13 @@ _CONTROL = {"control": Option(FILE, "The daemon's control socket. [default: the 
 _PATIENCE = {"status": 10, "watch": 10, "panel": 10, "reload": 60}  # seconds
 
 _HEADINGS = (
-    "NAME", "LINE", "BACKEND", "STATE", "NOW", "VISITS", "PLAYERS", "X/O/DRAW", "FAULTS",
-    "LATE MS", "LAST KEY",
+    "NAME", "LINE", "BACKEND", "STATE", "PLAYS", "PLAYERS", "VISITS", "NOW", "X/O/DRAW",
+    "FAULTS", "LATE MS", "LAST KEY",
 )  # fmt: skip
 
 _STATUS = {
     "check": Option(
-        FLAG, "Print one line. Exit with 1 if a line or a board is down, or saving is failing."
+        FLAG, "Print one line. Exit with 1 if a line or a board is down, or has a trouble."
     ),
     "json": Option(FLAG, "Print JSON."),
 }
@@ -38,10 +40,11 @@ _STATUS = {
 @click.command(params=flags(_STATUS | _CONTROL))
 def status(control: Path | None, check: bool | None, **values: bool) -> None:
     """Show each line of the running daemon. The exit status is 1 if none answers."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     with _asking(control, "status", may_guess=not check) as (reply, _):
         try:
             is_well, verdict = _health(reply["lines"])
-            table = "\n".join(_table(reply["lines"]))
+            table = _table(reply["lines"], width)
         except KeyError:
             raise TtyhostError("the daemon is of another release of ttyhost; restart it") from None
     click.echo(json.dumps(reply) if values["json"] else verdict if check else table)
@@ -76,7 +79,7 @@ def watch(name: str, control: Path | None, panel: bool | None) -> None:
         from ttyhost.cli.panel import Screen, watch_on  # rich is slow to import
 
         screen = Screen(needs_keyboard=False)
-        run_until_signalled(watch_on(screen, name, _scenes(name, control)), few_descriptors=True)
+        run_until_signalled(watch_on(screen, _scenes(name, control)), few_descriptors=True)
         return
     with suppress(KeyboardInterrupt, BrokenPipeError):
         with _asking(control, "watch", name=name) as (_, paper):
@@ -86,8 +89,8 @@ def watch(name: str, control: Path | None, panel: bool | None) -> None:
         raise TtyhostError(f"the watch has ended: {name} was closed, or this fell too far behind")
 
 
-def _scenes(name: str, control: Path | None) -> Iterator[Scene | str]:
-    """For ever, once a daemon has known the name. While there is no scene, it says why."""
+def _scenes(name: str, control: Path | None) -> Iterator[Scene]:
+    """For ever, once a daemon has known the name."""
     is_known = False
     while True:
         try:
@@ -99,9 +102,9 @@ def _scenes(name: str, control: Path | None) -> Iterator[Scene | str]:
         except TtyhostError as error:
             if isinstance(error, UsageError) and not is_known:
                 raise
-            yield escaped(str(error))
         except (OSError, ValueError, KeyError):  # it has gone, or its line has
             pass
+        yield Scene(paper="BACK SOON.\n")
         time.sleep(1)
 
 
@@ -112,7 +115,10 @@ def _asking(
     """The reply, and whatever follows it."""
     if not path:
         if not (paths := channel.find()):
-            raise TtyhostError("no daemon answers; start `ttyhost serve`, or give its --control")
+            remedy = "start `ttyhost serve`, or give its --control"
+            if folder := channel.out_of_reach():
+                remedy = f"you may not look in {folder}, so {channel.IF_FORBIDDEN}; or {remedy}"
+            raise TtyhostError(f"no daemon answers; {remedy}")
         path, *others = paths
         if others and not may_guess:
             names = ", ".join(map(str, paths))
@@ -158,14 +164,29 @@ def _health(lines: list[dict[str, Any]]) -> tuple[bool, str]:
     return state == "UP", escaped(f"{state}: {'; '.join(parts)}")
 
 
-def _table(lines: list[dict[str, Any]]) -> Iterator[str]:
-    yield from in_columns([_HEADINGS, *map(_row, lines)])
+def _table(lines: list[dict[str, Any]], width: int) -> str:
+    rows = list(_folded([list(_HEADINGS), *map(_row, lines)], width))
     for line in lines:
-        yield from (escaped(f"{line['name']}: {trouble}") for trouble in line["troubles"])
+        rows += [escaped(f"{line['name']}: {trouble}") for trouble in line["troubles"]]
     for device, board in _boards(lines).items():
         state = f"The board at {escaped(device)} is {board['state']}; queue: {board['queue']}"
         counts = "; mismatches: {mismatches}; games checked: {checked}, unchecked: {unchecked}"
-        yield f"\n{state}" + ("" if board["mismatches"] is None else counts.format(**board))
+        rows += ["", state + ("" if board["mismatches"] is None else counts.format(**board))]
+    return "\n".join(
+        fill(row, width, subsequent_indent="  ", break_on_hyphens=False) for row in rows
+    )
+
+
+def _folded(rows: list[list[str]], width: int) -> Iterator[str]:
+    """The columns that do not fit go in another table below, which has the names again."""
+    for count in range(len(rows[0]), 1, -1):
+        table = list(in_columns([row[:count] for row in rows]))
+        if max(map(len, table)) <= width:
+            break
+    yield from table
+    if count < len(rows[0]):
+        yield ""
+        yield from _folded([[row[0], *row[count:]] for row in rows], width)
 
 
 def _row(line: dict[str, Any]) -> list[str]:
@@ -175,9 +196,10 @@ def _row(line: dict[str, Any]) -> list[str]:
         f"{line['kind']} {line['address']}",
         line["backend"],
         f"{line['state']} since {since:%Y-%m-%d %H:%M}",
-        line["visitors"],
-        line["visits"],
+        line["plays"],
         line["players"],
+        line["visits"],
+        line["visitors"],
         "{X}/{O}/{draw}".format(**line["games"]),
         line["faults"],
         "{p99} (worst {worst})".format(**late) if late else "-",

@@ -38,7 +38,7 @@ class Screen:
         self._is_ascii = (
             "utf" not in (sys.stdout.encoding if os.name == "nt" else _locale()).lower()
         )
-        self._drawn: dict[int, tuple[Pane, list[str]]] = {}
+        self._drawn: dict[object, tuple[Pane, list[str]]] = {}  # by place
         self._last: object = None
         self._size: object = None
         self._frames = 0
@@ -72,11 +72,12 @@ class Screen:
             self._size, self._drawn, self._last = size, {}, None
         if (scene, state, keys) != self._last and not _too_small(size):
             self._last = scene, state, keys
-            for at, pane in enumerate(lay_out(scene, *size, state=state, keys=keys)):
-                text += self._changes(at, pane)
+            panes = {pane[:4]: pane for pane in lay_out(scene, *size, state=state, keys=keys)}
+            self._drawn = {at: self._drawn[at] for at in self._drawn.keys() & panes}
+            text += "".join(map(self._changes, panes, panes.values()))
         _write(text.translate(IN_ASCII) if self._is_ascii else text)
 
-    def _changes(self, at: int, pane: Pane) -> str:
+    def _changes(self, at: object, pane: Pane) -> str:
         old_pane, old = self._drawn.get(at, (None, [""] * pane.height))
         if pane == old_pane:
             return ""
@@ -91,32 +92,27 @@ class Screen:
         )
 
 
-async def watch_on(screen: Screen, name: str, scenes: Iterator[Scene | str]) -> None:
-    """`scenes` may wait for as long as it likes. With no line to show, it says why."""
-    latest: list[Scene | str | Exception] = [Scene()]
+async def watch_on(screen: Screen, scenes: Iterator[Scene]) -> None:
+    """`scenes` may wait for as long as it likes. The public sees no remark for the operator."""
+    latest: list[Scene | Exception] = [Scene()]
 
     def follow() -> None:
         try:
-            for news in scenes:
-                latest[0] = news
+            for scene in scenes:
+                latest[0] = scene._replace(view=scene.view._replace(remark=""))
         except Exception as error:
             latest[0] = error
 
     threading.Thread(target=follow, daemon=True).start()
     keyboard = console.Streams()
     with keyboard.in_use(), screen.taken():
-        while not isinstance(news := latest[0], Exception):
-            if isinstance(news, str):
-                screen.draw(Scene(paper=news), f"waiting for {name}", "Ctrl-C quits")
-            else:
-                screen.draw(
-                    news, "" if news.frame else "nobody is here", f"Watching {name} · Ctrl-C quits"
-                )
+        while not isinstance(shown := latest[0], Exception):
+            screen.draw(shown, "", "")
             await asyncio.sleep(1 / FRAMES_A_SECOND)
             with suppress(BlockingIOError):
                 if set(keyboard.recv(4096)) & set((CTRL_C + CTRL_D).encode()):
                     return
-        raise news
+        raise shown
 
 
 def _locale() -> str:

@@ -12,7 +12,7 @@ class MachineView(NamedTuple):
     title: str = ""
     rows: Sequence[tuple[str, str]] = ()  # each has a label and a value
     remark: str = ""  # in place of rows
-    strategy: str = "pittman"  # that O is meant to follow, if this is the game
+    strategy: str = "pittman"  # that O is meant to follow, if this is the game; "" if it is not
     opens_by_chance: bool = False
 
 

@@ -21,6 +21,7 @@ from ttyhost.panel.reasoning import RULES, Reasons, reasons_in
 
 COLUMNS, ROWS = 80, 24  # the least
 _SIDE = 44  # columns for the reasons and the machine, at the least
+_SLIM = 25  # for the reasons alone, where a machine has nothing to show
 _WHY, _WIRE = 10, 5  # rows
 _BIT = 5  # columns
 
@@ -58,17 +59,19 @@ class Pane(NamedTuple):
 
 def lay_out(scene: Scene, columns: int, rows: int, *, state: str, keys: str) -> list[Pane]:
     """`state` goes under the paper, and `keys` at the foot of the screen."""
-    side, upper = max(_SIDE, columns - 76, 2 * columns // 5), rows - _WIRE
-    left, view = columns - side, scene.view
+    view, upper = scene.view, rows - _WIRE
+    has_machine = bool(view.rows or view.remark)
+    side = max(_SIDE, columns - 76, 2 * columns // 5) if has_machine else max(_SLIM, columns - 76)
+    left, why, reasons = columns - side, _WHY if has_machine else upper, reasons_in(scene)
     paper = scene.paper.rpartition("\f")[2], upper - 2, left - 4
     wire = f"The wire: {scene.baud:g} baud, {scene.frame}" if scene.frame else "The wire"
     sent = scene.code, scene.character, scene.frame
-    title, reasons = view.title or "The machine", reasons_in(scene)
     rule = RULES[view.strategy] if any(map(str.isdigit, "".join(reasons.cells))) else ""
+    machine = Pane(why, left, upper - why, side, view.title, "", _machine, (view, upper - why - 2))
     return [
         Pane(0, 0, upper, left, "Paper", state, _paper, paper),
-        Pane(0, left, _WHY, side, "Why O plays there", rule, _reasons, (reasons,)),
-        Pane(_WHY, left, upper - _WHY, side, title, "", _machine, (view, upper - _WHY - 2)),
+        Pane(0, left, why, side, "Why O plays there", rule, _reasons, (reasons, side < _SIDE)),
+        *[machine] * has_machine,
         Pane(upper, 0, _WIRE, columns, wire, keys, _wire, sent),
     ]
 
@@ -84,19 +87,20 @@ def _paper(paper: str, height: int, width: int) -> Text:
     return Text.assemble("\n".join(rows[-height:]), (" ", f"reverse {_QUIET}"), no_wrap=True)
 
 
-def _reasons(reasons: Reasons) -> RenderableType:
+def _reasons(reasons: Reasons, is_slim: bool) -> RenderableType:
     if not reasons.cells:
         return Text(reasons.remark, _QUIET)
     rows = [Text("─────┼─────┼─────", _QUIET) for _ in range(5)]
     for at, first in enumerate((7, 4, 1) if reasons.is_keypad else (1, 4, 7)):
         cells = (_cell(reasons, square) for square in range(first, first + 3))
         rows[2 * at] = Text.assemble(("│", _QUIET)).join(cells)
-    text = Text(no_wrap=True)
-    notes = [(reasons.heading, ""), *reasons.terms, *[("", "")] * 4]
-    for at, (row, (name, worth)) in enumerate(zip(rows, notes, strict=False)):
-        text.append(row).append(f"  {name:{21 - len(worth)}}", "" if at else "bold")
-        text.append(f"{worth}\n", _GREEN)
-    return Group(text, Text(reasons.remark))
+    notes = [
+        Text.assemble((f"{name:{21 - len(worth)}}", "" if at else "bold"), (worth, _GREEN))
+        for at, (name, worth) in enumerate([(reasons.heading, ""), *reasons.terms, *[("", "")] * 4])
+    ][:5]
+    beside = (Text.assemble(row, "  ", note) for row, note in zip(rows, notes, strict=True))
+    table = Text("\n", no_wrap=True).join([*rows, Text(), *notes] if is_slim else beside)
+    return Group(table, Text(), Text(reasons.remark))
 
 
 def _cell(reasons: Reasons, square: int) -> Text:

@@ -31,6 +31,7 @@ _SIGHTS = re.compile(
     rf"^(?P<grid>{_ROW}\n-.*\n{_ROW}\n-.*\n{_ROW})"
     rf"|^(?P<keypad>{_KEYPAD_ROW}\n{_KEYPAD_ROW}\n{_KEYPAD_ROW})"
     r"|^(?P<new_game>NEW ?GAME|SEED\?)"
+    r"|^(?P<menu>WHICH\?)"
     r"|^YOUR PLAY\?(?P<entry>.*)\n"
     r"|^(?P<periods>\.+)(?:I PLAY (?P<square>\d))?",
     re.MULTILINE,
@@ -70,7 +71,9 @@ def reasons_in(scene: Scene) -> Reasons:
     won: list[int] = []  # those of a game that X has won, until X moves in the next
     entry, turn, is_keypad = "", None, False
     for sight in _SIGHTS.finditer(_REPRINTED.sub("", scene.paper)):
-        if sight["new_game"]:
+        if sight["menu"]:
+            boards, won, turn = [], [], None
+        elif sight["new_game"]:
             boards, entry, turn = [EMPTY_BOARD], "", None
         elif sight["entry"] is not None:
             entry, won = sight["entry"].strip(), []
@@ -90,7 +93,7 @@ def reasons_in(scene: Scene) -> Reasons:
             turn = _turn_between(boards[-1], board) if goes_on else None
             boards = [*boards, board] if goes_on else [board]
             won = boards if winner(board) == "X" else won
-    if not boards:
+    if not boards or not scene.view.strategy:
         return Reasons(_NO_GAME)
     remark = _WAITING if legal_moves(boards[-1]) else "The game is over."
     try:

@@ -174,6 +174,10 @@ class Call:
         self._bind(given)
         self._has_exact_count = len(given) == len(self._names)
 
+    @property
+    def size(self) -> int:
+        return len(self._names) + len(self._arguments)
+
     def shift(self) -> None:
         del self._arguments[:1]
         self._bind(self._arguments)
@@ -257,6 +261,7 @@ class Reader:
                     yield line, BLANK if takes_label else Statement(label, "", "")
                     statement.check()
                     call = Call(macro, statement)
+                    self._sources.count_work(call.size)
                     self._enter(macro.block, line, [call.values], call)
                 else:
                     statement = statement.unmarked()
@@ -300,6 +305,7 @@ class Reader:
                 if not (calls := [f.call for f in self._frames if f.call]):
                     raise SourceError("`shift` is outside any macro; a label needs a colon")
                 calls[-1].shift()
+                self._sources.count_work(calls[-1].size)
             case "ENDM":
                 raise SourceError("`endm` has no `macro`, `rept` or `irp`; add or remove one")
             case operation if operation in BLOCKS:
@@ -377,6 +383,7 @@ class Reader:
                     # Line by line, since `shift` changes the values.
                     line = SourceLine(path, line_number, _substitute(written, values), expansion)
                     self._sources.count_expanded(line)
+                    self._sources.count_work(max(len(written) - len(line.text), 0))
                     yield line
         except SourceError as error:
             error.locate(call)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -20,6 +21,10 @@ MAX_CHARACTERS: Final = 4 << 20
 
 # What sources want from these is built in, so they need not exist.
 _OPTIONAL = ("bitfuncs.inc", "ctype.inc", "reg4004.inc")
+
+# Comparing two names closely takes time that grows with the product of their lengths.
+MAX_CANDIDATES: Final = 50
+MAX_COMPARED_LENGTH: Final = 64
 
 
 class SourceLine(NamedTuple):
@@ -104,7 +109,16 @@ def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
     """The remedy for a name that may be misspelt."""
     from difflib import get_close_matches  # only a failed run pays for the import
 
-    close = get_close_matches(name.upper(), list(known), n=1, cutoff=0.75)
+    name = name.upper()
+    if len(name) > MAX_COMPARED_LENGTH:
+        return otherwise
+    pairs = set(pairwise(f" {name} "))
+    candidates = sorted(
+        (len(pairs.symmetric_difference(pairwise(f" {other} "))), other)
+        for other in known
+        if len(other) <= MAX_COMPARED_LENGTH
+    )
+    close = get_close_matches(name, [c for _, c in candidates[:MAX_CANDIDATES]], n=1, cutoff=0.75)
     return f"did you mean {close[0]}?" if close else otherwise
 
 
@@ -137,6 +151,10 @@ class Sources:
         if len(line.text) > MAX_LINE_LENGTH:
             raise SourceError(f"the line expands to over {MAX_LINE_LENGTH:,} characters", line)
         self._count(1, len(line.text), "this expansion")
+
+    def count_work(self, characters: int) -> None:
+        """For text that an expansion goes through, and that none of its lines shows."""
+        self._count(0, characters, "this expansion")
 
     def _find(self, operand: str, includer: Path) -> Path | None:
         """The file that an `include` names, or None if it is an optional one and absent.

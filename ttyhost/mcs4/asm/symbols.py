@@ -12,6 +12,7 @@ from typing import Final, NamedTuple
 
 from ttyhost.mcs4.asm.expressions import Expression, Kind
 from ttyhost.mcs4.asm.sources import (
+    FatalError,
     FollowOnError,
     SourceError,
     SourceLine,
@@ -34,6 +35,8 @@ from ttyhost.mcs4.asm.values import (
 )
 
 MAX_DEPTH: Final = 100  # of forward references and function calls, one inside another
+MAX_STEPS: Final = 2_000_000  # functions that call each other twice could otherwise run for years
+MAX_STRING_BYTES: Final = 16 << 20  # in all that expressions make, since each `set` is kept
 
 # AS's own include files test MOMPASS to print their titles once.
 _BUILT_IN: Final[dict[str, Value]] = {**REGISTERS, "TRUE": 1, "FALSE": 0, "MOMPASS": 1}
@@ -73,6 +76,7 @@ class _Function(NamedTuple):
 class Symbols:
     def __init__(self, defines: Mapping[str, Value]) -> None:
         self.predefined = Predefined()
+        self._steps = self._string_bytes = 0
         outside = Site(None, 0, -1)
         self._table = {name.upper(): [_Definition(outside, [], v)] for name, v in defines.items()}
         self._functions: dict[str, _Function] = {}
@@ -155,6 +159,7 @@ class Symbols:
     def _key(self, name: str, site: Site) -> str:
         if not (self._has_locals and site.line and (scopes := site.line.scopes)):
             return name
+        self._steps += len(scopes)
         keys = [key for scope in scopes if (key := f"{name}@{scope}") in self._table] + [name]
         sites = [self._table[key][0].site for key in keys if key in self._table]
         # AS takes the outer one, unless something else in the source gives it a second pass.
@@ -166,18 +171,20 @@ class Symbols:
         return keys[0]
 
     def _add(self, name: str, definition: _Definition) -> None:
-        if (bare := name.partition("@")[0]) in self.predefined.used:
-            raise SourceError(f"{bare} was taken for AS's own symbol above; choose another name")
         earlier = self._table.setdefault(name, [])
         if earlier and not (earlier[0].is_variable and definition.is_variable):
+            name = name.partition("@")[0]
             if line := earlier[0].site.line:
                 again = line.expansion and definition.expression
                 remedy = "in a macro, use `set`" if again else "rename one of them"
-                raise SourceError(f"{bare} is already defined at {line}; {remedy}")
+                raise SourceError(f"{name} is already defined at {line}; {remedy}")
             raise SourceError(f"{name} is already defined by -D; put this inside `ifndef {name}`")
         earlier.append(definition)
 
     def _run(self, steps: Expression, site: Site, bound: dict[str, Value], depth: int) -> Value:
+        self._steps += len(steps)
+        if self._steps > MAX_STEPS:
+            raise FatalError(f"the expressions take more than {MAX_STEPS:,} steps; simplify them")
         if depth > MAX_DEPTH:
             raise SourceError(
                 f"forward references or function calls nest more than {MAX_DEPTH} deep; "
@@ -194,8 +201,17 @@ class Symbols:
             elif kind is Kind.CALL:
                 value = self._call(name, stack[-count:], site, depth)
                 del stack[-count:]
+            if isinstance(value, bytes) and kind in (Kind.INFIX, Kind.CALL):
+                self._count_string(value)
             stack.append(value)
         return stack.pop()
+
+    def _count_string(self, string: bytes) -> None:
+        self._string_bytes += len(string)
+        if self._string_bytes > MAX_STRING_BYTES:
+            raise FatalError(
+                f"the expressions make over {MAX_STRING_BYTES:,} bytes of strings; simplify them"
+            )
 
     def _look_up(self, name: str, site: Site, depth: int) -> Value:
         if name in self.spoilt or (name == "$" and site.is_adrift):
