@@ -1,4 +1,4 @@
-"""Writes the option tables of docs/command-line.md from the options' own declarations."""
+"""Writes the manual's tables of options and of BASIC's error stops, from the code's own."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,8 +8,10 @@ import click
 
 from ttyhost.cli import ttyhost
 from ttyhost.cli.options import Sectioned
+from ttyhost.tinybasic.program import Stop
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/command-line.md"
+REFERENCE = PAGE.with_name("reference.md")
 MARK = "<!-- The rest is written by scripts/option_tables.py. -->\n"
 MOST_REPEATED = 3  # rows that are given again, and not referred to
 
@@ -19,6 +21,15 @@ Row = tuple[str, str]  # an option and its help
 def page() -> str:
     written = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     return written + MARK + "".join(f"\n{block}\n" for block in _blocks())
+
+
+def reference() -> str:
+    written = REFERENCE.read_text(encoding="utf-8").partition(MARK)[0]
+    numbers: dict[str, list[str]] = {}
+    for stop in Stop:
+        numbers.setdefault(stop.meaning[0].upper() + stop.meaning[1:], []).append(f"`!{stop:d}`")
+    rows = "".join(f"| {', '.join(stops)} | {meaning} |\n" for meaning, stops in numbers.items())
+    return f"{written}{MARK}\n| Stop | Means |\n| --- | --- |\n{rows}"
 
 
 def _blocks() -> Iterator[str]:
@@ -66,3 +77,4 @@ def _table(rows: Iterable[Row]) -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(page(), encoding="utf-8")
+    REFERENCE.write_text(reference(), encoding="utf-8")

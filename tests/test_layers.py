@@ -21,7 +21,7 @@ LAYERS = [
 ]  # fmt: skip
 WITH_IO = (
     "testing/", "cli/", "daemon/", "config/", "backends/device/", "hil/", "farend/", "lines/",
-    "system/", "disk.py", "tasks.py",
+    "system/", "backends/commands.py", "disk.py", "tasks.py",
 )  # fmt: skip
 SANS_IO = [
     f"daemon/{name}.py" for name in ("session", "phases", "input", "clocks", "printout", "output")

@@ -12,6 +12,7 @@ from ttyhost.backends.options import BasicOptions
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.frames import Frame
 from ttyhost.terminals.profiles import PROFILES
+from ttyhost.tinybasic.library import built_in
 from ttyhost.tinybasic.program import Stop
 
 GUESS = ROOT / "docs/examples/guess.bas"
@@ -41,7 +42,7 @@ def test_a_visitor_finds_a_score_in_our_own_game_and_changes_it():
     rig = at_prompt(program=Path("tictactoe"))
     assert "921 IF W=1 THEN LET V=1\n" in rig.type("\x03LIST 900,990\r")
     assert "I PLAY 9" in rig.type("921 IF W=1 THEN LET V=50\r911 IF W=0 THEN LET V=0\rRUN\r1\r")
-    assert max(map(len, basic.OWN_GAME.read_text().splitlines())) <= 72
+    assert all(max(map(len, p.read_text().splitlines())) <= 72 for p in built_in().values())
 
 
 def test_an_edit_is_not_seen_by_the_next_visitor():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -273,13 +274,14 @@ def test_pytest_sums_the_coverage_of_every_kind_of_test(pytester):
     )
     done = pytester.runpytest_subprocess("--teletype-coverage", "a.info")
     done.assert_outcomes(passed=3)
-    done.stdout.re_match_lines([r"start +10$", r"think +12 "])
+    done.stdout.re_match_lines([r"think +12 "])
+    assert not re.search(r"(?m)^start ", done.stdout.str())  # nothing of it was missed
     alone = (pytester.path / "a.info").read_text()
     assert "end_of_record" in alone
     pytester.runpytest_subprocess("--teletype-coverage", "b.info", "-n", "2")
     assert (pytester.path / "b.info").read_text() == alone
     for options, cause in [
-        (["test_b.py"], "is not LCOV"),
+        (["test_b.py"], "a Python file"),
         (["a.info", "--collect-only"], "no source ran"),
     ]:
         done = pytester.runpytest("--teletype-coverage", *options)

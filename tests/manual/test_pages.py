@@ -69,6 +69,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_option_tables_are_up_to_date():
+    assert option_tables.REFERENCE.read_text(encoding="utf-8") == option_tables.reference()
     assert option_tables.PAGE.read_text() == option_tables.page(), "run scripts/option_tables.py"
 
 

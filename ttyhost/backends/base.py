@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Protocol
 
 from ttyhost.dialogue.wordings import WORDINGS
@@ -50,6 +51,7 @@ class Audience:
     hears_wire: bool = False  # it gets the codes of a ROM or a board just as they were sent
     types_at_any_moment: bool = False  # of a ROM's polling, and not at the kindest one
     is_on_show: bool = False  # on a panel, so its machine keeps in step with the paper
+    own_library: Path | None = None  # for BASIC's SAVE, if the line has none
 
 
 class Visitor(Protocol):

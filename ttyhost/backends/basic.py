@@ -11,25 +11,23 @@ from string import ascii_uppercase
 from textwrap import wrap
 
 from ttyhost.backends.base import Backend, BackendFactory, CtrlC, OutputParser, Visitor, Wants
+from ttyhost.backends.commands import COMMAND, Answer, Errands, errand_for, help_on
 from ttyhost.backends.options import BasicOptions
 from ttyhost.errors import UsageError, quoted
 from ttyhost.events import PROMPT, Event, Fault, Misprint, Notice, Rest
-from ttyhost.files import FIRMWARE_FOLDER, decode_text, read_bytes
 from ttyhost.keys import ENTER, MAX_ENTRY, Editor, escaped
 from ttyhost.panel import MachineView
-from ttyhost.tinybasic.listings import read_listing
+from ttyhost.tinybasic.library import built_in, read_program
 from ttyhost.tinybasic.machine import Needs, TinyBasic, stop_text
 from ttyhost.tinybasic.program import RANDOM, Program, Stop, word
-from ttyhost.tinybasic.tape import TapeEditor, is_tape, read_tape
+from ttyhost.tinybasic.tape import TapeEditor
 from ttyhost.tinybasic.translator import HotLines
 
 log = logging.getLogger(__name__)
 
-OWN_GAME = FIRMWARE_FOLDER / "tictactoe.bas"
 STEPS_A_SLICE = 1000  # steps; about a quarter of a millisecond
 FLAT_OUT = 5000  # slices in silence, after which a program rests between slices
 REST = 0.02
-LISTING_LIMIT = 1_000_000  # bytes
 
 _RESTING = "the program has long been silent, and is slowed until it prints or asks"
 _SEEN = re.compile(r"[ -~\n]")  # what every terminal prints, and so what the pace holds back
@@ -54,8 +52,19 @@ class BasicBackend(Backend):
     """It has a `health` if it is locked."""
 
     def __init__(
-        self, basic: TinyBasic, visitor: Visitor, health: Health | None, *, echo: bool
+        self,
+        basic: TinyBasic,
+        visitor: Visitor,
+        options: BasicOptions,
+        health: Health | None,
+        errands: Errands,
     ) -> None:
+        echo = not options.no_echo
+        self._library = options.library or visitor.audience.own_library
+        self._errands = errands
+        self._awaited: object = None  # an errand
+        self._answer: list[Event] = []  # to a command, and yet to be printed
+        self._unexplained: tuple[Stop, int] | None = None
         self.ctrl_c = CtrlC.STARTS_OVER if health else CtrlC.BREAKS
         self._health = health
         self._entries = 0
@@ -75,6 +84,8 @@ class BasicBackend(Backend):
 
     def run(self) -> list[Event]:
         events = self._stop_notice()  # of the last slice, whose words have now been printed
+        if self._answer:
+            events, self._answer = events + self._answer, []
         if self._silent_slices > FLAT_OUT and not self._has_told_of_rest:
             self._has_told_of_rest = True
             events.append(Notice(_RESTING))
@@ -95,7 +106,7 @@ class BasicBackend(Backend):
     def _stop_notice(self) -> list[Event]:
         if not self._basic.last_stop:
             return []
-        stop, line_number = self._basic.last_stop
+        stop, line_number = self._unexplained = self._basic.last_stop
         self._basic.last_stop = None
         if stop is Stop.BREAK:
             return []
@@ -121,8 +132,8 @@ class BasicBackend(Backend):
             entry = self._editor.take()
             if self._health and not _is_number(entry):
                 return ["\nPLEASE TYPE A NUMBER.\n? " if entry.strip() else "\n? ", PROMPT]
-            if self._basic.is_at_prompt and entry.strip().upper() == "BYE":
-                self.wants = Wants.LEAVE
+            if self._basic.is_at_prompt and (found := COMMAND.fullmatch(entry)):
+                self._obey((found[1] or found[3]).upper(), found[2] or "")
                 return ["\n"]
             self._basic.enter(entry)
             self._entries += 1
@@ -130,7 +141,40 @@ class BasicBackend(Backend):
             return ["\n"]
         return self._editor.press(key)
 
+    def _obey(self, command: str, name: str) -> None:
+        if command == "BYE":
+            self.wants = Wants.LEAVE
+            return
+        if command == "HELP":
+            stop, self._unexplained = self._unexplained, None
+            self._take(help_on(stop))
+            return
+        errand = errand_for(command, name, self._library, self._basic.program)
+        if isinstance(errand, Answer):
+            self._take(errand)
+            return
+
+        def done(answer: Answer) -> None:
+            if self._awaited is errand:  # or the visitor has given up on it
+                self._take(answer)
+                self._visitor.wake()
+
+        self._awaited, self.wants = errand, Wants.WAKE
+        self._errands.start(errand, done)
+
+    def _take(self, answer: Answer) -> None:
+        if answer.program:
+            self._basic.load(answer.program)
+        self._basic.enter("")  # which brings the prompt again
+        notices = [Notice(answer.notice)] if answer.notice else []
+        self._answer = [*notices, self._visitor.terminal.filled(answer.words)]
+        self.wants = Wants.RUN
+
+    def close(self) -> None:
+        self._awaited = None
+
     def interrupt(self) -> list[Event]:
+        self._awaited, self._answer = None, []
         self._editor.take()
         self._parser.flush()
         self._basic.interrupt()
@@ -138,6 +182,8 @@ class BasicBackend(Backend):
         return []
 
     def inspect(self) -> MachineView:
+        if self._health:  # its variables, or its lines, may hold the answer
+            return MachineView("Tiny BASIC", remark="The program is locked.")
         if self._basic.most_output > 1:
             return MachineView("Tiny BASIC", remark="It runs ahead of the paper on this line.")
         (number, text), words = self._basic.line, self._basic.memory.words
@@ -165,7 +211,9 @@ def prepare(options: BasicOptions) -> BackendFactory:
         raise UsageError(
             "--locked needs something to run; give --program, or write locked = false on that line"
         )
-    hot, locked, health = HotLines(), options.locked, Health()
+    if options.library and os.path.lexists(options.library) and not os.path.isdir(options.library):
+        raise UsageError(f"--library {options.library} is not a folder; choose another name")
+    hot, locked, health, errands = HotLines(), options.locked, Health(), Errands()
 
     def start(visitor: Visitor) -> BasicBackend:
         basic = TinyBasic(
@@ -177,22 +225,21 @@ def prepare(options: BasicOptions) -> BackendFactory:
         if options.seed:
             seed = random.getrandbits(16) if options.seed == "random" else int(options.seed)
             basic.memory.words[RANDOM] = word(seed)
-        return BasicBackend(basic, visitor, health if locked else None, echo=not options.no_echo)
+        return BasicBackend(basic, visitor, options, health if locked else None, errands)
 
     return BackendFactory(
         start,
         loaded=frozenset(program.lines.items()),
+        resources=(errands,),
         troubles=lambda: health.troubles,
         starts_afresh=locked,
     )
 
 
 def _load(path: Path) -> Program:
-    if path.name == OWN_GAME.stem and os.path.isdir(path.parent) and not os.path.isfile(path):
-        path = OWN_GAME
-    data = read_bytes(path, LISTING_LIMIT)
-    text = read_tape(data, str(path)) if is_tape(data) else decode_text(data, path)
-    program, note = read_listing(text, str(path))
+    if os.path.isdir(path.parent) and not os.path.isfile(path):
+        path = built_in().get(path.name.lower(), path)
+    program, note = read_program(path)
     if note:
         log.warning("%s: %s", path, note)
     return program

@@ -1,7 +1,7 @@
 """The options of each backend. One that a backend does not declare here, it cannot do."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeAlias, get_args
 
@@ -132,7 +132,14 @@ _SEED = Kind("N|random", _parse_seed, (str, int))
 class BasicOptions:
     program: Annotated[
         Path | None,
-        Option(FILE, "Load this listing or saved page, and run it. `tictactoe` is the game."),
+        Option(FILE, "Run this listing, saved page or built-in program, such as `tictactoe`."),
+    ] = None
+    library: Annotated[
+        Path | None,
+        Option(
+            replace(FILE, metavar="FOLDER"),
+            "Let SAVE keep programs there. [default: none; with play, your own]",
+        ),
     ] = None
     type: Annotated[
         tuple[str, ...],

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from ttyhost import backends
 from ttyhost.backends.base import CtrlC
+from ttyhost.backends.options import BasicOptions
 from ttyhost.config.planning import LinePlan, Planner, SessionConfig
 from ttyhost.config.settings import LineRequest, Settings
 from ttyhost.daemon.driver import Driver
@@ -60,6 +61,12 @@ def plan_console(values: Values) -> LinePlan:
         defaults={n: value for n, value in settings.defaults.items() if n in {*game, "cps"}},
     )
     [plan] = Planner(settings).plan_all()
+    if any(isinstance(options, BasicOptions) for options in plan.backend.options):
+        from platformdirs import user_data_path  # slow to import
+
+        folder = user_data_path("ttyhost", appauthor=False) / "library"
+        audience = replace(plan.config.audience, own_library=folder)
+        plan = replace(plan, config=replace(plan.config, audience=audience))
     for device in plan.backend.given("device"):
         if "://" not in device and not devices.exists(device) and len(plan.backend.options) == 1:
             raise TtyhostError(f"there is no {device}; check the name and the cable")

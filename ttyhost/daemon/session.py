@@ -214,7 +214,7 @@ class Session:
         elif wants is Wants.QUEUED:
             self._wait_in_queue(now)
         elif wants is Wants.LEAVE and self.choice is None and self.config.role is not Role.FIXED:
-            self.end("the visitor said BYE", now)
+            self.end("", now)
         else:
             self._after_backend_ends(now)
 

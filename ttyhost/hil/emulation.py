@@ -21,6 +21,7 @@ from ttyhost.options import Values, declared
 from ttyhost.terminals.wiring import TerminalOptions
 
 MOST_NOTICES = 20
+DISK_WAIT = 0.002  # seconds
 
 # A menu's entries may name a board too.
 _OF_A_BOARD = declared(DeviceOptions, MenuOptions).keys() - declared(NativeOptions)
@@ -112,10 +113,13 @@ class SessionWire:
                 return codes
             if self._fault and not output.is_busy:
                 raise FaultError(self._fault)
-            is_working = output.is_busy or session.backend.wants is Wants.RUN
+            is_working = output.is_busy or session.backend.wants in (Wants.RUN, Wants.WAKE)
             end = max(until, self._active_at + self._patience) if is_working else until
             if self.now() >= end:
                 return b""
+            if session.backend.wants is Wants.WAKE:  # for the disk, which takes real time
+                await asyncio.sleep(DISK_WAIT)
+                end = self.now() + DISK_WAIT
             self._clock.advance(end)
 
     def write(self, data: bytes) -> None:

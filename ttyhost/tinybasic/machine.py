@@ -87,6 +87,15 @@ class TinyBasic:
         """Whether it is the `:` that asks for an entry, and not an INPUT."""
         return self.needs is Needs.ENTRY and self._steps[-1][0] is Op.COMMAND
 
+    @property
+    def program(self) -> Program:
+        return self._program
+
+    def load(self, program: Program) -> None:
+        self._program = program
+        self._returns.clear()
+        self._forget_translations()
+
     def run(self, budget: int) -> str:
         """Take at most `budget` steps, and return what they print.
 
@@ -291,9 +300,8 @@ class TinyBasic:
         self._to_prompt()
 
     def _clear(self, _: None) -> None:
-        self._program = Program()
-        self._forget_translations()
-        self._end(None)
+        self.load(Program())
+        self._to_prompt()
 
     def _stop(self, stop: Stop) -> None:
         raise StopError(stop)
