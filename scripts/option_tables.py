@@ -51,11 +51,10 @@ def _blocks() -> Iterator[str]:
                 yield _table(new)
         if name == "serve":
             of_serve.update(rows)
-        if repeated and isinstance(command, Sectioned):
-            first, *_, last = (title for title in tables if tables[title][0] in repeated)
-            yield f'It takes the options of `serve`, from "{first}" to "{last}".'
+        if name == "play":
+            yield "It also takes the options of `serve` for the game, its backend and the terminal."
         elif repeated:
-            flags = ", ".join(f"`{option.split()[0]}`" for option, _ in repeated)
+            flags = ", ".join(f"`{option.split()[0].rstrip(',')}`" for option, _ in repeated)
             yield f"It also takes these options of `serve`: {flags}."
 
 

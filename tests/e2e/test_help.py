@@ -25,7 +25,26 @@ def test_serve_lists_examples_and_then_each_option_once_in_a_short_section():
 
 
 def test_no_summary_of_a_command_is_cut_short():
-    assert "...\n" not in run("--help").stdout.decode().partition("Commands:")[2]
+    assert "...\n" not in run("--help").stdout.decode().partition("To play:")[2]
+
+
+def test_the_commands_are_grouped_and_help_is_one_of_them():
+    text = run("help").stdout.decode()
+    assert text == run("--help").stdout.decode()
+    assert re.search(r"\nTo play:\n  play .*\n  serve ", text)
+    assert run("help", "serve").stdout == run("serve", "--help").stdout
+    assert "No such command" in refusal("help", "sever", status=2)
+
+
+@pytest.mark.parametrize(("command", "first"), [("play", "The game"), ("verify", "What to check")])
+def test_long_help_is_in_short_sections(command, first):
+    _, *parts = re.split(r"\n(\w.*):\n", run(command, "--help").stdout.decode())
+    assert parts[0] == first
+    assert max(len(re.findall(r"(?m)^  -", text)) for text in parts[1::2]) <= 12
+
+
+def test_a_port_with_no_option_is_told_which():
+    assert "serve --port /dev/ttyUSB0" in quick_refusal("serve", "/dev/ttyUSB0", status=2)
 
 
 @pytest.mark.parametrize(

@@ -13,14 +13,19 @@ from ttyhost.errors import MultipleError, TtyhostError, UsageError, fitted
 from ttyhost.keys import escaped
 from ttyhost.options import guess, name_of
 
-# Each command's module, which is imported only for that command.
-_MODULES = {
-    "play": "serve", "serve": "serve",
-    "status": "control", "reload": "control", "watch": "control", "report": "report",
-    "verify": "verify", "linetest": "hil", "ports": "hil", "bench": "bench",
-    "asm": "asm", "disasm": "asm", "rom": "asm", "debug": "debug",
-    "analyze": "analyze", "completion": "",
+# By who needs them: each command, and its module, which is imported only for that command.
+_GROUPS = {
+    "To play": {"play": "serve", "serve": "serve", "analyze": "analyze"},
+    "For a teletype or a terminal": {"ports": "hil", "linetest": "hil", "bench": "bench"},
+    "For an exhibit": {
+        "status": "control", "watch": "control", "reload": "control", "report": "report",
+    },
+    "For a 4004 board": {
+        "rom": "asm", "verify": "verify", "asm": "asm", "debug": "debug", "disasm": "asm",
+    },
+    "At the shell": {"help": "", "completion": ""},
 }  # fmt: skip
+_MODULES = {name: module for group in _GROUPS.values() for name, module in group.items()}
 
 
 class _Commands(Mapping[str, click.Command]):
@@ -35,7 +40,17 @@ class _Commands(Mapping[str, click.Command]):
         return len(_MODULES)
 
 
+class _Grouped(click.Group):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _GROUPS.items():
+            with formatter.section(title):
+                summaries = (self.commands[name].get_short_help_str(100) for name in names)
+                formatter.write_dl(list(zip(map("{:10}".format, names), summaries, strict=True)))
+        click.Command.format_options(self, ctx, formatter)
+
+
 @click.group(
+    cls=_Grouped,
     commands=_Commands(),
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -97,6 +112,13 @@ def _fail(*messages: str, status: int = 1) -> NoReturn:
     for message in messages:
         click.echo(f"ttyhost: {escaped(fitted(message))}", err=True)
     sys.exit(status)
+
+
+@click.command()
+@click.argument("command", required=False)
+def help(command: str | None) -> None:
+    """Show this list, or all about one command."""
+    ttyhost.main([*filter(None, [command]), "--help"], "ttyhost", standalone_mode=False)
 
 
 @click.command()

@@ -51,7 +51,7 @@ class Sectioned(click.Command):
                 _flag(n, each) for n, each in options.items() if n not in listed
             ]
             listed |= options.keys()
-        settings["params"] = [each for section in self.sections.values() for each in section]
+        settings["params"] += [each for section in self.sections.values() for each in section]
         super().__init__(name, **settings)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -50,7 +50,7 @@ _TRUTH_OR_DATE = re.compile(rf"(true|false) *$|(({_DAY_OR_MONTH})[a-z]*+\W*+)+\d
 
 @click.command(params=[click.Argument(["file"], type=Parsed(FILE)), *flags(_OPTIONS)])
 def report(file: Path, by: tuple[str, ...], **options: Any) -> None:
-    """Sum up the plays, players and games that `serve --stats` has kept.
+    """Sum up the plays and games that `serve --stats` has kept.
 
     \b
       ttyhost report stats.db --by hour --from 2026-07-01 --to 2026-07-31

@@ -41,17 +41,18 @@ _PLAY_ONLY = {
     "force": Option(FLAG, "Let --record replace a file."),
     "config": Option(FILE, "Play the menu in this file, or else its first line's game."),
 }
-_PLAY_SECTIONS = {"The terminal": declared(TerminalOptions), **backends.SECTIONS}
+_PLAY_SECTIONS = {**backends.SECTIONS, "The terminal": declared(TerminalOptions)}
 _PLAY_SECTIONS["An exhibit"] = _PLAY_SECTIONS["An exhibit"] | {"welcome": LINE_OPTIONS["welcome"]}
 _SERVE_SECTIONS = {
     "Where to serve": {kind: LINE_OPTIONS[kind] for kind in LINE_KINDS},
+    "The terminal": declared(TerminalOptions),
     **_PLAY_SECTIONS,
     "Running unattended": _COMMAND_ONLY | declared(DaemonOptions, LineOptions),
     "Ports and ptys": LINE_OPTIONS,
 }
 
 
-@click.command(cls=Sectioned, sections=_SERVE_SECTIONS)
+@click.command(cls=Sectioned, sections=_SERVE_SECTIONS, context_settings={"allow_extra_args": True})
 def serve(check: bool | None, **values: Any) -> None:
     """Serve the game on ptys, serial ports and sockets.
 
@@ -66,6 +67,9 @@ def serve(check: bool | None, **values: Any) -> None:
       ttyhost serve --backend 4004                  # the emulated 4004
       ttyhost serve --config /etc/ttyhost.toml      # an exhibit
     """
+    for word in click.get_current_context().args:
+        option = "--config" if word.endswith(".toml") else "--port"
+        raise UsageError(f"an option must say what {word} is, as in: serve {option} {word}")
     with logging_to_stderr(logging.WARNING), closing(BackgroundWriter(1)) as stdout:
         with _as_wrong_usage(check or values["config"]):
             settings = Settings.from_command(given(values))
@@ -79,11 +83,13 @@ def serve(check: bool | None, **values: Any) -> None:
         run_until_signalled(_serve_for_ever(host, settings))
 
 
-@click.command(cls=Sectioned, sections={"Playing here": _PLAY_ONLY} | _PLAY_SECTIONS)
+@click.command(
+    cls=Sectioned, sections={"The game": {}, "Playing here": _PLAY_ONLY} | _PLAY_SECTIONS
+)
 def play(panel: bool | None, record: Path | None, force: bool | None, **values: Any) -> None:
     """Play in this terminal, or over stdin and stdout.
 
-    Ctrl-D quits. So does Ctrl-C where it would start the game over, but for a menu or --locked.
+    Type a square's number and Enter. Ctrl-D quits.
 
     \b
       ttyhost play

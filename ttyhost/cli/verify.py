@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 import click
 
-from ttyhost.backends.options import BoardOptions, GameOptions
+from ttyhost.backends.options import BoardOptions, EmulatorOptions, GameOptions
 from ttyhost.cli.hil import WIRE, check_plot, warn, with_progress
-from ttyhost.cli.options import Parsed, flags, given, run_until_signalled
+from ttyhost.cli.options import Parsed, Sectioned, given, run_until_signalled
 from ttyhost.cli.scripts import with_options_of
 from ttyhost.config.planning import LinePlan
 from ttyhost.dialogue.game import Dialogue
@@ -76,13 +76,21 @@ class VerifyOptions(GameOptions):
 
 
 _EMULATED = {name: each for name, each in EMULATED.items() if name not in declared(VerifyOptions)}
+_OPTIONS = declared(VerifyOptions) | WIRE | _EMULATED
+_SECTIONS = {
+    "What to check": "script update force all dialogue strategy timeout",
+    "The device": "device_reset device_reset_command cold_start_at no_echo loopback",
+    "The wire": " ".join(WIRE),
+    "Reports": "json junit plot coverage margins min_margin",
+    "With no DEVICE, a ROM on the emulator": " ".join(["rom", *declared(EmulatorOptions)]),
+    "With no DEVICE, another backend": " ".join(_EMULATED),
+}
 
 
 @click.command(
-    params=[
-        click.Argument(["device"], type=Parsed(DEVICE), required=False),
-        *flags(declared(VerifyOptions) | WIRE | _EMULATED),
-    ]
+    cls=Sectioned,
+    sections={title: {n: _OPTIONS[n] for n in names.split()} for title, names in _SECTIONS.items()},
+    params=[click.Argument(["device"], type=Parsed(DEVICE), required=False)],
 )
 def verify(device: str | None, **values: Any) -> None:
     """Play against a device, and check all that it prints.

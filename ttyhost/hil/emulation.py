@@ -43,7 +43,8 @@ def plan_backend(values: Values) -> LinePlan:
 
 def name_of(plan: LinePlan) -> str:
     files = plan.values.get("rom") or plan.backend.given("program")
-    return " ".join(map(str, files)) or _BACKENDS[plan.config.backend_name]
+    names = (str(file) if file.exists() else file.name for file in files)  # or it is built in
+    return " ".join(names) or _BACKENDS[plan.config.backend_name]
 
 
 class SessionWire:
