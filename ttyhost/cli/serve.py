@@ -47,6 +47,7 @@ _SERVE_SECTIONS = {
     "Where to serve": {kind: LINE_OPTIONS[kind] for kind in LINE_KINDS},
     "The terminal": declared(TerminalOptions),
     **_PLAY_SECTIONS,
+    "An exhibit": _PLAY_SECTIONS["An exhibit"] | {"no_type_ahead": LINE_OPTIONS["no_type_ahead"]},
     "Running unattended": _COMMAND_ONLY | declared(DaemonOptions, LineOptions),
     "Ports and ptys": LINE_OPTIONS,
 }
