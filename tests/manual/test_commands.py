@@ -24,6 +24,7 @@ NOT_RUN = (
     r"sudo (apt-get|systemctl|udevadm|ln|python3) ",  # need root; see tests/drivers
     r"sudo cp .* /etc/systemd|sudo ls /var/lib/|journalctl ",
     r"ttyhost completion ",  # tests/e2e/test_help.py, in each shell
+    r"ttyd ",  # another project's web server, which the reader fetches
     r".*(I4004-projects|A0740.HEX)",  # Pittman's assembler, which the reader fetches
 )
 SERIAL_PORT = r"/dev/(tty(USB|S)\d|cu\.[\w-]+)|COM\d"
@@ -69,6 +70,8 @@ def lay_out_files(page):
     Path("blink.asm").write_text("".join(blocks(page, "asm")[:1]))
     if not is_nims:
         Path("test_game.py").write_text("".join(blocks(page, "python")[:1]))
+    if page.name == "counting.md":
+        Path("ttyhost").mkdir()  # for /var/lib/ttyhost, which the unit makes
     if "greet.bnpf" in page.read_text():
         subprocess.check_call(["ttyhost", "asm", "greet.asm", "-o", "greet.bnpf"])
     if "monitor.hex" in page.read_text():
@@ -107,7 +110,7 @@ class Reader:
 
     def _localise(self, command):
         """Put stand-ins in place of the reader's equipment, and of places shared with others."""
-        command = re.sub(r"(?<= )/(tmp|etc|var/lib)/", f"{Path.cwd()}/", command)
+        command = re.sub(r"(?<=[ =])/(tmp|etc|var/lib)/", f"{Path.cwd()}/", command)
         command = command.replace("py -m ", "python -m ").replace("scripts/", f"{ROOT}/scripts/")
         if "--config" in command:
             settings = Path(re.search(r"--config (\S+)", command)[1])
@@ -219,7 +222,7 @@ class Reader:
             stderr=subprocess.STDOUT,
             encoding="latin-1",
         )
-        assert done.returncode == 0, done.stdout
+        assert done.returncode == (1 if "\nFAIL: " in (shown or "") else 0), done.stdout
         check_log(done.stdout)
         if shown is not None and command == "ttyhost status":
             assert done.stdout.splitlines()[0].split() == shown.splitlines()[0].split()
