@@ -1,6 +1,7 @@
 """Reads the files that users bring."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -56,14 +57,13 @@ def decode_text(data: bytes, path: Path | None = None) -> str:
     """
     from ftfy import guess_bytes  # slow to import, and many runs read no text
 
+    if b"\x1a" in data and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        data = data.partition(b"\x1a")[0].rstrip(b"\0")
     try:
-        text, encoding = guess_bytes(data)
+        text, _ = guess_bytes(data)
     except UnicodeDecodeError:  # it starts as UTF-16 does, and is not
-        text, encoding = data.decode("latin-1"), "latin-1"
-    text = text.removeprefix("\ufeff")
-    ctrl_z = "\ufffd" if encoding.startswith("sloppy") else "\x1a"  # so ftfy's 1252 decodes it
-    if ctrl_z in text:
-        text = text.partition(ctrl_z)[0].rstrip("\0")
+        text = data.decode("latin-1")
+    text = text.removeprefix("\ufeff").partition("\x1a")[0]
     if path and _MISREAD.match(text):
         raise TtyhostError(
             f"{path} is not text in UTF-8, Windows-1252 or UTF-16 with a byte order mark; "

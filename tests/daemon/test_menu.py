@@ -218,12 +218,15 @@ def test_a_locked_programs_stop_is_a_trouble_until_it_runs_soundly(tmp_path, aga
     (path := tmp_path / "a.bas").write_text(f"10 INPUT A\n20 IF A=1 GOTO 99\n30 {again}\n")
     rig = exhibit([{"title": "QUIZ", "program": path, "locked": True}])
     assert "!" not in rig.type("1\r1\r")
-    troubles = rig.service.sessions[0].config.backend.troubles
+    troubles = rig.service.sessions[0].config.backend.resources[0].troubles
     [trouble] = troubles()
     assert (rig.service.counters.faults, trouble[:29]) == (1, "QUIZ has stopped: !37 AT 20 m")
     rig.type("1\r")
+    rig.type("\x03")
     assert troubles() == [trouble]
-    rig.type("2\r")
+    rig.type("1\r2\r")
+    assert bool(troubles()) == (again != "END")  # that run is not over
+    rig.type("\x03")
     assert not troubles()
 
 
@@ -263,5 +266,6 @@ def test_keys_that_are_typed_while_it_prints_can_be_dropped():
     assert rig.type("05\r1\r", 3).startswith("05\n........I PLAY 9")
     paper = rig.type("2\r" * 200, 600)
     assert (paper.count("I PLAY"), paper.endswith("YOUR PLAY? ")) == (0, True)
+    assert rig.type("0" * 71 + "3\r", 600).count("I PLAY") == 1
     rig.type("1\r", 1)
     assert rig.type("\x03", 600).endswith(OPENING)

@@ -165,7 +165,7 @@ def test_a_locked_file_is_a_fault_and_loses_nothing(path, monkeypatch, caplog):
         file = counted(rig := Rig(), path)
         assert "YOU WIN." in rig.type(WIN)
         assert "locked" in wait_until(lambda: file.trouble("hall")[0])
-        monkeypatch.setattr(stats, "writing", writing := Mock(wraps=stats.writing))
+        monkeypatch.setattr(stats, "check_header", writing := Mock(wraps=stats.check_header))
         wait_until(lambda: writing.call_count > 2)  # so the game has been refused too
     wait_until(lambda: file.trouble("hall") == (None, 1))
     file.close()
@@ -174,8 +174,8 @@ def test_a_locked_file_is_a_fault_and_loses_nothing(path, monkeypatch, caplog):
 
 
 def test_a_slow_disk_is_a_fault_and_holds_up_no_game(path, monkeypatch):
-    writing, disk = stats.writing, threading.Event()
-    monkeypatch.setattr(stats, "writing", lambda path: disk.wait() and writing(path))
+    writing, disk = stats.check_header, threading.Event()
+    monkeypatch.setattr(stats, "check_header", lambda path: disk.wait() and writing(path))
     monkeypatch.setattr("ttyhost.disk.TOO_SLOW", 0.01)
     file = counted(rig := Rig(), path)
     assert "YOU WIN." in rig.type(WIN)
@@ -380,6 +380,13 @@ def test_a_zeroed_header_stops_no_game_and_its_counts_wait_for_the_remedy(serve,
     daemon.process.terminate()
     daemon.process.wait()
     assert stats.report(week)[0]["plays"] == 1
+
+
+def test_a_damaged_page_is_a_trouble_before_anyone_plays(serve, week):
+    data = week.read_bytes()
+    week.write_bytes(damaged := data[:4096] + bytes(4096) + data[8192:])
+    serve("--listen", 0, "--stats", week).await_log("is damaged")
+    assert week.read_bytes() == damaged
 
 
 def test_a_file_that_the_daemon_may_not_write_fails_both_checks_at_once(serve):

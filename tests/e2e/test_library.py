@@ -133,6 +133,7 @@ def test_a_slow_disk_delays_no_other_visitor_and_saved_means_on_the_disk(tmp_pat
         with Visitor(address) as saver, Visitor(address) as other:
             saver.send("10 END\rSAVE A\r")
             saver.until("SAVE A\r\n")
+            saver.send("\x03")
             assert "42" in say(other, "PRINT 6*7")
             assert saver.expect(["SAVED", pexpect.TIMEOUT], timeout=0.2) == 1
             is_free.set()
@@ -143,6 +144,19 @@ def test_a_slow_disk_delays_no_other_visitor_and_saved_means_on_the_disk(tmp_pat
             await asyncio.to_thread(visit, host.addresses[0])
 
     asyncio.run(serve())
+
+
+def test_a_save_that_fails_is_a_trouble_until_one_works(serve, tmp_path):
+    control = "--control", tmp_path / "control"
+    daemon = serve("--listen", 0, "--cps", 0, "--library", tmp_path / "a/b", *control)
+    (tmp_path / "a").touch()
+    with Visitor(daemon.addresses[0]) as visitor:
+        say(visitor, "10 END")
+        assert "NOT SAVED" in say(visitor, "SAVE A")
+        assert b"TROUBLE: cannot save in" in run("status", "--check", *control).stdout
+        (tmp_path / "a").unlink()
+        assert "A IS SAVED" in say(visitor, "SAVE A")
+        assert run("status", "--check", *control).returncode == 0
 
 
 def test_with_no_library_a_daemon_saves_nothing_and_still_loads_what_is_built_in(teletype):

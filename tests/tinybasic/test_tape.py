@@ -38,9 +38,18 @@ def through_the_reader(tape):
         LEADER + b"10 PRINT 7\x1810 P\x7f\x7fRINT 4\0\0\0" + b"2\r\x13\n20 END\r\n",
         TITLE + ANSWER + TITLE,
         LEADER + b"6III6\0\x1a_" + LEADER + ANSWER,
+        TITLE + b"66" + LEADER + ANSWER,
         LEADER + b"10 PRINT" + b" " * 80 + b"42\r\n20 END\r\n",
     ],
-    ids=["rubout", "arrow", "cancel", "title", "title with a digit", "long"],
+    ids=[
+        "rubout",
+        "arrow",
+        "cancel",
+        "title",
+        "title with a digit",
+        "title ending in digits",
+        "long",
+    ],
 )
 def test_a_tape_gives_one_program_both_ways(load, tape, frame):
     tape = bytes(map(Frame.parse(frame).word, tape))
@@ -104,3 +113,12 @@ def test_list_spells_out_the_signs_that_five_levels_lack(load, terminal, listed)
     for sign in punctuation:
         shown = paper(f"10 REM {sign}")[7:-3]
         assert shown == sign or shown[1:-1].isalpha()
+
+
+def test_a_comment_in_another_code_page_does_not_make_a_tape(load):
+    text = '10 REM \u043c\u043e\u044f\n20 PRINT "A_B"\n30 END\n'
+    assert load(text.encode("cp1251")).paper().startswith("A_B")
+
+
+def test_old_text_beyond_ctrl_z_does_not_choose_the_encoding(load):
+    assert load('10 PRINT "Caf\xe9"\n20 END\n'.encode() + b"\x1a\xe5\xe5").paper()[:5] == "Cafe\n"

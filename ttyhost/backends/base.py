@@ -122,6 +122,13 @@ class SharedResource:
 
     name = ""  # the same for all lines that are to share it
 
+    def troubles(self) -> list[str]:
+        """Why a visitor would not find it working."""
+        return []
+
+    def reloaded(self) -> None:
+        """The operator has asked for a reload, which leaves its line as it is."""
+
     async def open(self) -> None:
         """Take hold of it, or raise `TtyhostError`."""
 
@@ -139,7 +146,6 @@ class BackendFactory:
     start: Callable[[Visitor], Backend]
     loaded: object = None  # what its files held, so that a change in them can be seen
     resources: tuple[SharedResource, ...] = ()
-    troubles: Callable[[], list[str]] = list  # why a visitor would not find it working
     starts_afresh: bool = False  # whether to start over is to call `start` again, not `interrupt`
 
 

@@ -10,7 +10,15 @@ from pathlib import Path
 from string import ascii_uppercase
 from textwrap import wrap
 
-from ttyhost.backends.base import Backend, BackendFactory, CtrlC, OutputParser, Visitor, Wants
+from ttyhost.backends.base import (
+    Backend,
+    BackendFactory,
+    CtrlC,
+    OutputParser,
+    SharedResource,
+    Visitor,
+    Wants,
+)
 from ttyhost.backends.commands import COMMAND, Answer, Errands, errand_for, help_on
 from ttyhost.backends.options import BasicOptions
 from ttyhost.errors import UsageError, quoted
@@ -33,19 +41,25 @@ _RESTING = "the program has long been silent, and is slowed until it prints or a
 _SEEN = re.compile(r"[ -~\n]")  # what every terminal prints, and so what the pace holds back
 
 
-class Health:
-    """A locked program is broken from an error stop until a run ends well, or gets further."""
+class Health(SharedResource):
+    """A locked program is broken from an error stop until a whole run has gone as far with none."""
 
     def __init__(self) -> None:
-        self.troubles: list[str] = []
+        self._troubles: list[str] = []
         self._entries = 0  # that the broken run had taken
 
-    def stopped(self, message: str, entries: int) -> None:
-        self.troubles, self._entries = [message], entries
+    def troubles(self) -> list[str]:
+        return self._troubles
 
-    def got_past(self, entries: float) -> None:
+    def stopped(self, message: str, entries: int) -> None:
+        self._troubles, self._entries = [message], entries
+
+    def ran_soundly(self, entries: float) -> None:
         if entries >= self._entries:
-            self.troubles = []
+            self._troubles = []
+
+    def reloaded(self) -> None:
+        self._troubles = []
 
 
 class BasicBackend(Backend):
@@ -62,7 +76,6 @@ class BasicBackend(Backend):
         echo = not options.no_echo
         self._library = options.library or visitor.audience.own_library
         self._errands = errands
-        self._awaited: object = None  # an errand
         self._answer: list[Event] = []  # to a command, and yet to be printed
         self._unexplained: tuple[Stop, int] | None = None
         self.ctrl_c = CtrlC.STARTS_OVER if health else CtrlC.BREAKS
@@ -93,10 +106,7 @@ class BasicBackend(Backend):
         if self._basic.needs is not Needs.TIME:
             self.wants = Wants.START_OVER if self._basic.needs is Needs.NOTHING else Wants.KEY
             self._silent_slices = 0
-            events += [*self._parser.flush(), *self._stop_notice()]
-            if self._health and not self._has_stopped:
-                self._health.got_past(self._entries if self.wants is Wants.KEY else inf)
-            return events
+            return [*events, *self._parser.flush(), *self._stop_notice()]
         if any(isinstance(event, str) and _SEEN.search(event) for event in events):
             self._silent_slices = 0
         elif self._may_rest:
@@ -154,27 +164,30 @@ class BasicBackend(Backend):
             self._take(errand)
             return
 
-        def done(answer: Answer) -> None:
-            if self._awaited is errand:  # or the visitor has given up on it
-                self._take(answer)
-                self._visitor.wake()
+        self.wants = Wants.WAKE
+        self._errands.start(errand, self._finish_errand)
 
-        self._awaited, self.wants = errand, Wants.WAKE
-        self._errands.start(errand, done)
+    def _finish_errand(self, answer: Answer) -> None:
+        self._take(answer)
+        self._visitor.wake()
 
     def _take(self, answer: Answer) -> None:
+        if answer.notice:
+            self._visitor.tell(Notice(answer.notice))
         if answer.program:
             self._basic.load(answer.program)
         self._basic.enter("")  # which brings the prompt again
-        notices = [Notice(answer.notice)] if answer.notice else []
-        self._answer = [*notices, self._visitor.terminal.filled(answer.words)]
-        self.wants = Wants.RUN
+        self._answer, self.wants = [self._visitor.terminal.filled(answer.words)], Wants.RUN
 
     def close(self) -> None:
-        self._awaited = None
+        if self._health and not self._has_stopped and self.wants is not Wants.RUN:
+            self._health.ran_soundly(self._entries if self.wants is Wants.KEY else inf)
 
     def interrupt(self) -> list[Event]:
-        self._awaited, self._answer = None, []
+        if (
+            self.wants is Wants.WAKE or self._answer
+        ):  # nobody may have two errands, or miss an answer
+            return []
         self._editor.take()
         self._parser.flush()
         self._basic.interrupt()
@@ -230,8 +243,7 @@ def prepare(options: BasicOptions) -> BackendFactory:
     return BackendFactory(
         start,
         loaded=frozenset(program.lines.items()),
-        resources=(errands,),
-        troubles=lambda: health.troubles,
+        resources=(health if locked else errands,),
         starts_afresh=locked,
     )
 

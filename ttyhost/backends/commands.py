@@ -35,6 +35,7 @@ class Answer(NamedTuple):
     words: str
     notice: str = ""  # for the log, since a visitor is shown no path
     program: Program | None = None  # in place of the visitor's
+    is_saved: bool | None = None
 
 
 Errand = Callable[[], Answer]
@@ -89,24 +90,37 @@ def _load(folder: Path | None, name: str) -> Answer:
 
 def _save(folder: Path, name: str, program: Program) -> Answer:
     try:
-        return Answer(f"{name} IS SAVED.", f"saved {library.save(folder, name, program)}")
+        return Answer(
+            f"{name} IS SAVED.", f"saved {library.save(folder, name, program)}", is_saved=True
+        )
     except library.FullError as error:
-        return Answer(f"NOT SAVED: THE LIBRARY IS FULL. {_KEPT}", str(error))
+        cause, notice = "the library is full", str(error)
     except OSError as error:
-        cause = error.strerror or "THE DISK HAS FAILED"
-        return Answer(f"NOT SAVED: {cause.upper()}. {_KEPT}", f"cannot save in {folder}: {cause}")
+        cause = error.strerror or "the disk has failed"
+        notice = f"cannot save in {folder}: {cause}"
+    return Answer(f"NOT SAVED: {cause.upper()}. {_KEPT}", notice, is_saved=False)
 
 
 class Errands(SharedResource):
     """Runs them away from the event loop. There is no thread until the first."""
 
     _writer: DiskWriter[Callable[[], None]] | None = None
+    _failure = ""  # of the last SAVE
+
+    def troubles(self) -> list[str]:
+        slowness = self._writer.trouble()[0] if self._writer else None
+        return list(filter(None, [self._failure, slowness]))
+
+    def reloaded(self) -> None:
+        self._failure = ""
 
     def start(self, errand: Errand, done: Callable[[Answer], None]) -> None:
         loop = asyncio.get_running_loop()
 
         def job() -> None:
             answer = errand()
+            if answer.is_saved is not None:
+                self._failure = "" if answer.is_saved else answer.notice
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(done, answer)
 

@@ -58,6 +58,5 @@ def prepare(entries: Entries, *, echo: bool) -> BackendFactory:
         lambda visitor: Menu(entries, visitor, echo=echo),
         loaded=tuple(factory.loaded for factory in factories),
         resources=tuple(dict.fromkeys(each for f in factories for each in f.resources)),
-        troubles=lambda: [trouble for factory in factories for trouble in factory.troubles()],
         starts_afresh=True,
     )

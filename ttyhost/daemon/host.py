@@ -161,6 +161,8 @@ class Host:
         self, plan: LinePlan, kept: LineService | None, before: LineService | None
     ) -> tuple[LineService, str]:
         if kept:
+            for resource in self.services[kept].config.backend.resources:
+                resource.reloaded()
             old_name, kept.line.name = kept.line.name, plan.name
             return kept, "unchanged" + f", but was {old_name}" * (old_name != plan.name)
         served_at = before and before.line.state != FAILED and before.line.address

@@ -17,7 +17,7 @@ XOFF_LASTS = 10.0  # line noise can send an XOFF that no XON follows
 LULL = 0.5  # with no input, which shows that the last of an echo has come back
 
 KEYS_A_STEP = 16  # on an unpaced line, so that an echo and its reply go out in one write
-MOST_UNECHOED = 16  # keys, with --no-type-ahead
+MOST_UNECHOED = MAX_ENTRY + 1  # keys, with --no-type-ahead: one entry may be pasted
 BACKED_UP = 2048  # keys that wait, beyond which those read next may have arrived long ago
 
 NOISE = NUL + RUBOUT + XON + XOFF  # an idle line or terminal may send these with nobody there

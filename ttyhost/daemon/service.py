@@ -147,7 +147,7 @@ class LineService:
             "last_key": _local_time(last_key) if last_key > 0 else None,
             "faults": self.counters.faults + line.outages + sum(count for _, count in troubles),
             "troubles": [trouble for trouble, _ in troubles if trouble]
-            + self._config.backend.troubles(),
+            + [trouble for each in self._resources for trouble in each.troubles()],
             "board": boards[0] if boards else None,
             "boards": boards,
         }

@@ -105,6 +105,7 @@ class StatsObserver:
 class StatsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._is_checked = False
         self._writer = DiskWriter(
             self._write, MOST_WAITING, failure="statistics are not being saved", gather=GATHER
         )
@@ -119,6 +120,9 @@ class StatsFile:
         self._writer.close(CLOSE_TIMEOUT)
 
     def _write(self, batch: list[Record]) -> None:
+        if not self._is_checked:  # here, since it would slow a start
+            stats.check_contents(self.path)
+            self._is_checked = True
         players = [each for each in batch if isinstance(each, Player)]
         with stats.writing(self.path) as database:
             stats.add_rows(

@@ -173,7 +173,8 @@ class Report(Listener):
         row = judge(step, paper, is_over=True).row
         line = step.lines[min(row or 0, len(step.lines) - 1)] if step.lines else None
         home = typist.wiring.profile.home or "\x1b[H\x1b[J"
-        cause = garbled_echo(step, paper, typist.codes) if kind in ("mismatch", "silence") else ""
+        is_of_paper = kind in ("mismatch", "silence", "garbage")
+        cause = garbled_echo(step, paper, typist.codes) if is_of_paper else ""
         if kind == "silence" and not cause and isinstance(typist.wire, SessionWire):
             cause = typist.wire.why_silent()
             hint = hint if typist.wire.takes_keys else ""  # each is about the keys or the game

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from statistics import median
 
 from ttyhost.frames import Frame, nearest_baud
 from ttyhost.mcs4.boards import Board, Pin, Signal
@@ -155,7 +156,10 @@ class Hints:
         if bit_time := measure_bit_time(levels, self._frame, self._board.cycle_rate / rate):
             rate, tolerance = self._board.cycle_rate / bit_time, TOLERANCE
         error = self._baud / rate - 1
-        if abs(error) < tolerance:
+        # With no stop bit, the pulse between two characters is of any length, and spoils a mean.
+        bits = [(end - begin) / self._bit_time for begin, end in pairwise(edges)] or [1]
+        usual_error = median(length / max(1, round(length)) - 1 for length in bits)
+        if abs(error) < tolerance or abs(usual_error) < TOLERANCE / 2:
             cause = "the stop bit is missing" if decoder.framing_errors else "some edges are astray"
             return (
                 f"{start}; {cause}, though the rate is about right. The ROM must hold its transmit "

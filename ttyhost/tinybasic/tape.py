@@ -9,11 +9,11 @@ from ttyhost.keys import BELL, CONTINUED, CTRL_Z, ENTER, NUL, TAPE_ERASERS, Edit
 from ttyhost.tinybasic.listings import LONGEST_LINE
 
 _KEYWORD = r"(?:LET|PR|IF|INPUT|GO|RETURN|REM|END|LIST|RUN|CLEAR|[A-Z] *=)"
-_BEGUN = re.compile(rf"(?i)[:\d ]*(?:{_KEYWORD}|$)")
+_STATEMENT = re.compile(rf"(?i)[:\d ]*{_KEYWORD}")
 _LINE = re.compile(rf"(?i)\d *{_KEYWORD}")
 _NEW_ROW = re.compile(r"\r[^\r\n -~]*\n|\n")
-# A leader, a rubout, or the padding between two rows.
-_PUNCHED = re.compile(rb"\A[\0\x80]{2}|[\x7f\xff]|\r\n\0+[^\0]")
+# A leader, a rubout, or the padding between two rows. Among other high codes, FF is a letter.
+_PUNCHED = re.compile(rb"\A[\0\x80\xff]{2}|\x7f|\A(?=[^\x81-\xfe]*\Z)[^\xff]*\xff|\r\n\0+[^\0]")
 
 
 class TapeEditor(Editor):
@@ -26,7 +26,7 @@ class TapeEditor(Editor):
         self._last = ""
 
     def press(self, key: str) -> list[Event]:
-        if key == self._last == NUL and not _BEGUN.match(self._entry):
+        if key == self._last == NUL and not _STATEMENT.match(self._entry):
             self.take()  # the holes before this blank tape were for the eye
         self._last = key
         return super().press(key)
@@ -54,7 +54,7 @@ def read_tape(data: bytes, name: str) -> str:
         if editor.ends_entry(key) or is_end:
             entries.append(entry := editor.take().lstrip(": "))
             has_begun |= bool(_LINE.search(entry))
-            if _LINE.search(entry) and not _BEGUN.match(entry):
+            if _LINE.search(entry) and not _STATEMENT.match(entry):
                 raise TtyhostError(
                     f"{name}:{len(entries)}: {quoted(entry[:20])} may be a punched title run into "
                     "a line; cut the title off, or put two NULs after it"
