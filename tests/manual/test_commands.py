@@ -25,6 +25,7 @@ NOT_RUN = (
     r"sudo cp .* /etc/systemd|sudo ls /var/lib/|journalctl ",
     r"ttyhost completion ",  # tests/e2e/test_help.py, in each shell
     r"ttyd ",  # another project's web server, which the reader fetches
+    r".* --device-reset( button|-command)",  # these need a finger or a relay
     r".*(I4004-projects|A0740.HEX)",  # Pittman's assembler, which the reader fetches
 )
 SERIAL_PORT = r"/dev/(tty(USB|S)\d|cu\.[\w-]+)|COM\d"
@@ -62,7 +63,7 @@ def lay_out_files(page):
     """The examples, and stand-ins for the files that a reader brings."""
     tests = shutil.ignore_patterns("test_*")
     shutil.copytree(ROOT / "docs/examples", "docs/examples", ignore=tests)
-    is_nims = page.name == "workbench.md"  # on any other page, pytest is for the game
+    is_nims = page.name in ("workbench.md", "debugging.md")  # elsewhere, pytest is for the game
     shutil.copytree(ROOT / "docs/examples" if is_nims else "docs/examples", ".", dirs_exist_ok=True)
     game = (ROOT / "firmware/tictactoe.bas").read_text()
     Path("squeezed.bas").write_text(game)
