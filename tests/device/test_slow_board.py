@@ -34,7 +34,7 @@ class SlowBoard(Worker):
             if self._starts_slowly:
                 self._work()
         elif key == b"\r":
-            self.entries.append(self._entry.decode().strip())
+            self.entries.append(self._entry.decode())
             self._entry = b""
             os.write(self._master, self._before)
             self._work()
@@ -71,7 +71,9 @@ def play(board, keys=b"12\n34\n56\n"):
 def test_each_key_arrives_once(cleanup, before, after, is_deaf):
     board = cleanup(SlowBoard(before, after, is_deaf=is_deaf))
     done = play(board)
-    assert (board.entries, done.returncode, done.stderr) == (["12", "34", "56"], 0, b"")
+    # With no late reply to show that the link is up, a space is typed to find out.
+    entries = board.entries if after else [entry.strip() for entry in board.entries]
+    assert (entries, done.returncode, done.stderr) == (["12", "34", "56"], 0, b"")
 
 
 def test_a_late_reply_that_may_be_the_echo_fails_the_run(cleanup):

@@ -1,10 +1,11 @@
 """No command destroys someone's work."""
 
 import shutil
+import subprocess
 
 import pytest
 
-from tests.support.command import quick_refusal, run
+from tests.support.command import COMMAND, PATIENCE, quick_refusal, run
 from tests.support.records import ROOT
 
 
@@ -66,6 +67,13 @@ def test_it_is_replaced(folder, command):
     before = (folder / "notes.txt").read_text()
     assert run(*command.split()).returncode == 0
     assert (folder / "notes.txt").read_text() not in ("", before)
+
+
+def test_redirected_input_is_not_overwritten(folder):
+    with open("notes.txt") as keys:
+        command = [*COMMAND, "play", "--backend", "4004", "--trace", "notes.txt"]
+        done = subprocess.run(command, stdin=keys, capture_output=True, timeout=PATIENCE)
+    assert (done.returncode, (folder / "notes.txt").read_text()) == (2, " ldm 1\n")
 
 
 def test_an_update_that_would_keep_no_row_needs_force(folder):

@@ -148,4 +148,4 @@ def recording(
             lines = [f"# options: {options}", *recorder.lines]
             write_whole(path, "".join(f"{line}\n" for line in lines).encode())
     if not recorder.lines:
-        raise TtyhostError(f"nothing was printed or typed, so {path} was not written")
+        raise TtyhostError(f"there was no whole reply to record, so {path} was not written")

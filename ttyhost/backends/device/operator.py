@@ -128,13 +128,13 @@ class Operator:
             return True
         if begins_with_echo():  # or with a reply that looks like one
             return False
-        typist.tear_off()
-        await typist.press(" ", carefully=True)  # which on a stalled link comes back after the key
-        if await typist.await_print(NO_ANSWER) and paper.text == " ":
-            self._lull = min(NO_ANSWER, 2 * self._lull)
-            typist.tear_off()
-            await typist.press_until_heard(key, once=True)
-        return echo in paper.text.upper()
+        self._lull = min(NO_ANSWER, 2 * self._lull)
+        if await typist.await_print(SLOW_ANSWER):
+            return paper.text.upper().endswith(echo)
+        typist.tear_off()  # the link has carried the reply, so it has not stalled
+        await typist.press_until_heard(key, once=True)
+        await typist.await_quiet(carefully=True)
+        return paper.text.upper().count(echo) == 1
 
     def _note_loss(self, keys: str) -> None:
         self._on_fault(f"it echoes, but may have missed {keys!r}; type only when it is ready")
