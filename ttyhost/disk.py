@@ -1,9 +1,12 @@
 """A thread that waits for the disk, so that no line has to."""
 
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from math import inf
 from typing import Generic, TypeVar
 
@@ -15,6 +18,8 @@ log = logging.getLogger(__name__)
 LONGEST_RETRY = 10.0
 LONGEST_REST = 3600.0
 TOO_SLOW = 10.0  # for one batch
+
+NICENESS = 10  # so that a long batch does not take the core from characters that are due
 
 Job = TypeVar("Job")
 
@@ -86,6 +91,9 @@ class DiskWriter(Generic[Job]):
             log.warning("%s: %s", self._failure, reason, exc_info=bug)
 
     def _write_all(self) -> None:
+        if sys.platform == "linux":  # elsewhere it would be the whole process's
+            with suppress(OSError):
+                os.nice(NICENESS)
         jobs: list[Job] = []
         pause = self._gather
         while True:
