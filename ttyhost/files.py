@@ -55,14 +55,9 @@ def decode_text(data: bytes, path: Path | None = None) -> str:
     It ends at its first Ctrl-Z, beyond which CP/M leaves old text. A no-break space becomes a
     space. What cannot be read is refused by its `path`; with no path it may well be binary.
     """
-    from ftfy import guess_bytes  # slow to import, and many runs read no text
-
     if b"\x1a" in data and not data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         data = data.partition(b"\x1a")[0].rstrip(b"\0")
-    try:
-        text, _ = guess_bytes(data)
-    except UnicodeDecodeError:  # it starts as UTF-16 does, and is not
-        text = data.decode("latin-1")
+    text = data.decode() if data.isascii() else _guessed(data)
     text = text.removeprefix("\ufeff").partition("\x1a")[0]
     if path and _MISREAD.match(text):
         raise TtyhostError(
@@ -70,3 +65,12 @@ def decode_text(data: bytes, path: Path | None = None) -> str:
             "check that it is the right file, and save it as UTF-8"
         )
     return re.sub(r"\r[\r\0\x7f]{0,8}\n|[\r\x85\u2028]", "\n", text).replace("\xa0", " ")
+
+
+def _guessed(data: bytes) -> str:
+    from ftfy import guess_bytes  # importing it would add a third to the daemon's start
+
+    try:
+        return guess_bytes(data)[0]
+    except UnicodeDecodeError:  # it starts as UTF-16 does, and is not
+        return data.decode("latin-1")

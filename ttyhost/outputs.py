@@ -43,7 +43,7 @@ def check_outputs(
         if other := next((each for each in taken if _is_same(path, each)), None):
             raise UsageError(f"writing {path} would overwrite {other}; choose another name")
         if os.path.exists(path) and not _is_stream(path) and os.path.getsize(path):
-            if os.path.samestat(os.stat(path), os.fstat(0)):
+            if _is_same(path, Path("/dev/stdin")):
                 raise UsageError(f"writing {path} would overwrite stdin; choose another name")
             if are_edited and not force:
                 raise UsageError(f"{path} exists; choose another name, or give --force")

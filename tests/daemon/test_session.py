@@ -154,3 +154,12 @@ def test_text_that_is_muted_costs_its_printing_time(tmp_path):
     visit.news.clear()
     assert not visit.wait(700).strip()
     assert 500 < visit.news.count(Result("O")) < 1500  # each takes 0.7 s
+
+
+def test_a_program_that_ends_while_it_is_muted_starts_over_by_itself(tmp_path):
+    (program := tmp_path / "a.bas").write_text('10 INPUT A\n20 PRINT "A LONG ROW"\n30 END\n')
+    visit = Visit("telnet", cps=10, program=program, locked=True)
+    visit.wait(5)
+    visit.wait(0.5, b"1\r")
+    visit.wait(60, LinkEvent.ABORT_OUTPUT)
+    assert (Milestone.START_OVER in visit.news, visit.session.is_at_prompt) == (True, True)

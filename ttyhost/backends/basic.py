@@ -33,7 +33,7 @@ from ttyhost.tinybasic.translator import HotLines
 
 log = logging.getLogger(__name__)
 
-STEPS_A_SLICE = 1000  # steps; about a quarter of a millisecond
+STEPS_A_SLICE = 1000  # about a quarter of a millisecond
 FLAT_OUT = 5000  # slices in silence, after which a program rests between slices
 REST = 0.02
 
@@ -162,10 +162,9 @@ class BasicBackend(Backend):
         errand = errand_for(command, name, self._library, self._basic.program)
         if isinstance(errand, Answer):
             self._take(errand)
-            return
-
-        self.wants = Wants.WAKE
-        self._errands.start(errand, self._finish_errand)
+        else:
+            self.wants = Wants.WAKE
+            self._errands.start(errand, self._finish_errand)
 
     def _finish_errand(self, answer: Answer) -> None:
         self._take(answer)
@@ -184,9 +183,8 @@ class BasicBackend(Backend):
             self._health.ran_soundly(self._entries if self.wants is Wants.KEY else inf)
 
     def interrupt(self) -> list[Event]:
-        if (
-            self.wants is Wants.WAKE or self._answer
-        ):  # nobody may have two errands, or miss an answer
+        # An errand is seen through, so that nobody can queue many, or miss an answer.
+        if self.wants is Wants.WAKE or self._answer:
             return []
         self._editor.take()
         self._parser.flush()

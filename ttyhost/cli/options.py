@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ttyhost.errors import UsageError
 from ttyhost.lines.options import LINE_KINDS
 from ttyhost.options import FILE, FLAG, Kind, Option, flag
 from ttyhost.system import console, process
@@ -79,6 +80,15 @@ def flags(options: Mapping[str, Option]) -> list[click.Parameter]:
 def given(values: dict[str, Any]) -> dict[str, Any]:
     """Only the options that the user gave."""
     return {name: value for name, value in values.items() if value is not None and value != ()}
+
+
+def parse_words(words: Sequence[object], params: Sequence[click.Parameter]) -> dict[str, Any]:
+    """Options that are not on our own command line: a script's, or a test's."""
+    command = click.Command("options", params=list(params), add_help_option=False)
+    try:
+        return given(command.make_context("options", list(map(str, words))).params)
+    except click.UsageError as error:
+        raise UsageError(error.format_message()) from None
 
 
 def _flag(name: str, option: Option) -> click.Option:

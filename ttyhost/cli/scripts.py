@@ -3,18 +3,16 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import click
-
 from ttyhost import backends
 from ttyhost.backends.base import Audience
 from ttyhost.backends.options import NativeOptions, SourceOptions
-from ttyhost.cli.options import flags, given
+from ttyhost.cli.options import flags, parse_words
 from ttyhost.config.planning import LinePlan, SessionConfig
 from ttyhost.config.settings import OPTIONS
 from ttyhost.errors import TtyhostError, UsageError
@@ -22,7 +20,7 @@ from ttyhost.farend.seat import RESET_COMMAND
 from ttyhost.hil.emulation import EMULATED
 from ttyhost.hil.recorder import Recorded, Recorder
 from ttyhost.hil.script import Script
-from ttyhost.options import Option, Values, declared, flag
+from ttyhost.options import Values, declared, flag
 from ttyhost.outputs import check_outputs, write_whole
 from ttyhost.terminals.wiring import TerminalOptions
 
@@ -72,7 +70,7 @@ def _read_options(text: str, folder: Path) -> dict[str, Any]:
         raise UsageError("the options hold a NUL; take it out")
     words = shlex.shlex(text, posix=True)
     words.whitespace_split, words.escape, words.commenters = True, "", ""  # paths may hold either
-    values = _parse(list(words), OPTIONS | {"device_reset_command": RESET_COMMAND})
+    values = parse_words(list(words), flags(OPTIONS | {"device_reset_command": RESET_COMMAND}))
 
     def placed(name: str, value: object) -> object:
         if not isinstance(value, Path):
@@ -90,14 +88,6 @@ def _read_options(text: str, folder: Path) -> dict[str, Any]:
             else placed(name, value)
         )
     return values
-
-
-def _parse(words: Sequence[str], options: Mapping[str, Option]) -> dict[str, Any]:
-    command = click.Command("options", params=flags(options), add_help_option=False)
-    try:
-        return given(command.make_context("options", list(words)).params)
-    except click.UsageError as error:
-        raise UsageError(error.format_message()) from None
 
 
 def _written_options(values: Values, folder: Path) -> str:

@@ -165,7 +165,7 @@ class Session:
         has_key = wants in KEY_WANTED and self.input.has_key()
         if not has_key and wants not in RUN_WANTED:
             self._stand_by(wants, now)
-            return self.output.is_busy
+            return self.output.is_busy or self.backend.wants in RUN_WANTED
         if not has_key and self._is_abandoned(now):
             self.phase = LEAVING
             self._on(Cause.ABANDONED, now)

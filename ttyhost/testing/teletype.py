@@ -24,6 +24,7 @@ from ttyhost import backends
 from ttyhost.backends.base import Audience, Wants
 from ttyhost.backends.device.board import SharedBoard
 from ttyhost.backends.device.queue import DeviceBackend
+from ttyhost.cli.options import parse_words
 from ttyhost.cli.serve import serve
 from ttyhost.config.planning import LinePlan
 from ttyhost.config.settings import LineRequest, Settings
@@ -37,7 +38,7 @@ from ttyhost.keys import ENTER, escaped
 from ttyhost.lines.tcp import Endpoint
 from ttyhost.mcs4.diagnostics import Stall
 from ttyhost.options import DEVICE, Values
-from ttyhost.testing.options import parse, parse_extra
+from ttyhost.testing.options import parse_extra
 
 _ENCODING = "latin-1"  # each byte is one character, so nothing on a wire can fail to decode
 _BOARD_TIMEOUT = 90  # seconds; at 110 baud it may have a reply to finish, and then the banner
@@ -246,7 +247,7 @@ def open_teletype(
     options: Sequence[object], extra: Sequence[str], device: str | None, ask: Callable[[str], None]
 ) -> Iterator[Teletype]:
     """With a `device`, the board takes the place of whatever backend the test asks for."""
-    values = parse(options, serve.params)
+    values = parse_words(options, serve.params)
     if device:
         theirs = backends.OPTIONS.keys() - {"no_echo"}
         values = {name: value for name, value in values.items() if name not in theirs}
