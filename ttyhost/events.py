@@ -5,7 +5,7 @@ Text is a plain `str`, in which "\\n" starts a new row.
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Final, TypeAlias
+from typing import Final, Protocol, TypeAlias
 
 
 class Signal(Enum):
@@ -101,3 +101,14 @@ class Milestone(Enum):
 Output: TypeAlias = str | Signal | Escape | Verbatim | Pause
 Event: TypeAlias = Output | Result | Rest | Fault | Notice
 SessionEvent: TypeAlias = Result | Fault | Notice | Choice | Milestone
+
+
+class Observer(Protocol):
+    def hear(self, event: SessionEvent) -> None:
+        """It must neither wait nor raise."""
+
+
+class Observers(list[Observer]):
+    def tell(self, event: SessionEvent) -> None:
+        for observer in self:
+            observer.hear(event)

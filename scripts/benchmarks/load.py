@@ -24,14 +24,19 @@ WINDOW = 12.0  # the end of a run, over which CPU is counted
 
 _SQUEEZED, _TRANSCRIPTS = 'dialogue = "squeezed"\n', 'transcripts = "."\n'
 
-# Settings; seconds enough for an opening, a move and its reply; and the target for CPU at 4,000
-# callers, in times the writer's. BASIC has the full wording.
+# Settings; seconds enough for an opening, a move and its reply; and whether it is emulated. BASIC
+# has the full wording.
 SERVERS = {
-    WRITER: ("", 15.0, 1.0),
-    "native": (_SQUEEZED, 15.0, 1.5),
-    "native with transcripts": (_SQUEEZED + _TRANSCRIPTS, 15.0, 2.0),
-    "4004 with transcripts": (_SQUEEZED + _TRANSCRIPTS + 'backend = "4004"', 15.0, None),
-    "basic with transcripts": (_TRANSCRIPTS + 'program = "tictactoe"', 32.0, None),
+    WRITER: ("", 15.0, False),
+    "native": (_SQUEEZED, 15.0, False),
+    "native with transcripts": (_SQUEEZED + _TRANSCRIPTS, 15.0, False),
+    "4004 with transcripts": (_SQUEEZED + _TRANSCRIPTS + 'backend = "4004"', 15.0, True),
+    "basic with transcripts": (_TRANSCRIPTS + 'program = "tictactoe"', 32.0, True),
+}
+CPU_TARGETS = {  # in times the writer's
+    ("native", 4000): 1.5,
+    ("native with transcripts", 4000): 2.0,
+    ("4004 with transcripts", 1000): 2.5,
 }
 
 Run: TypeAlias = dict[str, float]  # each key ends with its unit
@@ -72,7 +77,7 @@ def measure() -> Iterator[Row]:
     costs = {}
     for count, repeats in COUNTS.items():
         # They take turns, so that a busy spell on the machine falls on all alike.
-        names = [name for name in SERVERS if count <= MOST_EMULATED or SERVERS[name][2]]
+        names = [name for name in SERVERS if count <= MOST_EMULATED or not SERVERS[name][2]]
         rounds = [{name: run(name, count) for name in names} for _ in range(repeats)]
         for name in names:
             runs = [each[name] for each in rounds]
@@ -81,7 +86,7 @@ def measure() -> Iterator[Row]:
             costs[name, count] = cost = _figure(runs, _COST)
             if name == WRITER or count < 1000:
                 continue
-            target = ("<=", most) if count == 4000 and (most := SERVERS[name][2]) else None
+            target = ("<=", most) if (most := CPU_TARGETS.get((name, count))) else None
             yield Row(f"CPU for a character, {title}", cost, target, WRITER, costs[WRITER, count])
             limit = 100 if count == 1000 else 200
             yield Row(f"Memory, {title}", _figure(runs, _MEMORY), ("<", limit))

@@ -71,8 +71,9 @@ class Visitor(Protocol):
     def switch_to(self, title: str, backend: "BackendFactory") -> None:
         """Close the caller and start that, until the session starts over."""
 
-    def tell(self, event: SessionEvent) -> None:
-        """Pass on what cannot wait until the backend is next run."""
+    @property
+    def tell(self) -> Callable[[SessionEvent], None]:
+        """Passes on what cannot wait until the backend is next run."""
 
     choice: str | None  # its title, if it was picked from a menu
     wake: Callable[[], None]  # says that the backend wants something else, of its own accord

@@ -15,9 +15,9 @@ from ttyhost.config.settings import Settings, read_line
 from ttyhost.daemon.diff import Diff, diff
 from ttyhost.daemon.driver import Driver
 from ttyhost.daemon.service import Archive, HostContext, LineService
-from ttyhost.daemon.session import Observer
 from ttyhost.daemon.transcripts import TranscriptFolder
 from ttyhost.errors import TtyhostError, UsageError, quoted
+from ttyhost.events import Observer
 from ttyhost.lines.base import FAILED, Line
 from ttyhost.lines.serial import PortOptions
 from ttyhost.system import process

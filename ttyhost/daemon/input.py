@@ -34,10 +34,21 @@ class Heard(Enum):
 KEY = Heard.KEY  # Python is slow to look up a member, and this is on every key's path
 
 
+class _RowWatch:
+    """For --no-type-ahead: notices the end of a row on the paper."""
+
+    longest_run = UNPACED
+
+    def __init__(self, row_end: bytes) -> None:
+        self.has_seen_one = False
+        self._row_end = row_end
+
+    def printed(self, run: Run) -> None:
+        self.has_seen_one |= self._row_end in run.codes
+
+
 class Input:
     """`echo` knows what has been sent, and so what comes back."""
-
-    longest_run = UNPACED  # as a reader of the paper
 
     def __init__(
         self, config: SessionConfig, echo: Loopback | SelfPlay, printout: Printout, now: float
@@ -52,12 +63,10 @@ class Input:
         self._keys_a_step = 1 if config.wiring.cps else KEYS_A_STEP
         self._keeps_type_ahead = config.keeps_type_ahead
         self._deaf_until = now + config.settle
-        self._awaits_lull = self._has_printed_a_row = False
+        self._awaits_lull = False
+        self._rows = _RowWatch(self._output.row_end[:1])
         if not config.keeps_type_ahead:
-            self._output.add_reader(self)
-
-    def printed(self, run: Run) -> None:
-        self._has_printed_a_row |= self._output.row_end[:1] in run.codes
+            self._output.add_reader(self._rows)
 
     def is_deaf(self, now: float) -> bool:
         return now < self._deaf_until
@@ -96,8 +105,8 @@ class Input:
 
     def has_key(self) -> bool:
         """Ask when one is wanted. An echo is not printing, so a quick typist loses nothing."""
-        if not self._keeps_type_ahead and self._has_printed_a_row:
-            self._has_printed_a_row = False
+        if self._rows.has_seen_one:
+            self._rows.has_seen_one = False
             self.type_ahead.clear()
         return bool(self.type_ahead.keys)
 

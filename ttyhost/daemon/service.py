@@ -13,7 +13,8 @@ from ttyhost.config.planning import SessionConfig
 from ttyhost.daemon.driver import Connection, Driver
 from ttyhost.daemon.observers import Counters, VisitLog, Watchers
 from ttyhost.daemon.output import PaperReader
-from ttyhost.daemon.session import FAREWELL, Observer, Session
+from ttyhost.daemon.session import FAREWELL, Session
+from ttyhost.events import Observer
 from ttyhost.lines.base import STOPPING, Line, Link, Role
 from ttyhost.terminals.printer import Printer
 

@@ -7,7 +7,7 @@ call `expire` at its `deadline`.
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from math import inf
-from typing import Protocol, get_args
+from typing import get_args
 
 from ttyhost.backends.base import KEY_WANTED, RUN_WANTED, Backend, BackendFactory, CtrlC, Wants
 from ttyhost.config.planning import SessionConfig
@@ -17,7 +17,7 @@ from ttyhost.daemon.input import KEY, NOISE, Heard, Input, advice_on_self_play
 from ttyhost.daemon.output import OutputQueue
 from ttyhost.daemon.phases import CLOSED, DORMANT, FRESH, LEAVING, PLAYING, Cause, next_phase
 from ttyhost.daemon.printout import Printout
-from ttyhost.events import Choice, Event, Fault, Milestone, Notice, Output, Rest, SessionEvent
+from ttyhost.events import Choice, Event, Fault, Milestone, Notice, Observers, Output, Rest
 from ttyhost.lines.base import Arrival, LinkEvent, Role
 from ttyhost.terminals.echo import Loopback, SelfPlay
 
@@ -28,11 +28,6 @@ FAREWELL = "\nNO KEY FOR A LONG TIME. GOODBYE.\n"
 _OUTPUTS = frozenset(get_args(Output))
 _ASKING = (Wants.KEY, Wants.NOTHING)
 _IS_A_KEY = CtrlC.IS_A_KEY
-
-
-class Observer(Protocol):
-    def hear(self, event: SessionEvent) -> None:
-        """It must neither wait nor raise."""
 
 
 class Duty(Enum):
@@ -53,7 +48,8 @@ class Session:
         self._printout = Printout(self.output, self._rest)
         self.input = Input(config, echo, self._printout, now)
         self.idle = IdleClock(config.idle, now)
-        self.observers: list[Observer] = []
+        self.observers = Observers()
+        self.tell = self.observers.tell
         has_menu = config.backend_name == "menu"
         self.attendance = Attendance(self.tell, has_idle=bool(config.idle), has_menu=has_menu)
         self._is_untried = True  # whether the game has taken no key since it started over
@@ -103,10 +99,6 @@ class Session:
         self.backend, self.choice = backend.start(self), title
         self.tell(Choice(title))
         self.tell(Milestone.PLAY)
-
-    def tell(self, event: SessionEvent) -> None:
-        for observer in self.observers:
-            observer.hear(event)
 
     # What arrives.
 
