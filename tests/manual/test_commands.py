@@ -31,7 +31,7 @@ NOT_RUN = (
 SERIAL_PORT = r"/dev/(tty(USB|S)\d|cu\.[\w-]+)|COM\d"
 TRANSCRIPT = r"visits/\S+\.cast"
 # The game's, perhaps among a terminal program's escapes; and those of the examples.
-OPENINGS = [r"T(\x1b\[[\d;?]*[a-zA-Z])*I", "HEL", "I AM", "WELCOME"]
+OPENINGS = [r"T(\x1b\[[\d;?]*[a-zA-Z])*I", "HEL", "I AM", "WELCOME", "LUNAR"]
 CLIENTS = "screen", "picocom", "minicom", "telnet", "nc", "asciinema"
 
 
@@ -116,7 +116,7 @@ class Reader:
         if "--config" in command:
             settings = Path(re.search(r"--config (\S+)", command)[1])
             settings.write_text(self._localise(settings.read_text()))
-        command = re.sub(rf"(?<=device )({SERIAL_PORT})", self._board, command)
+        command = re.sub(rf"(?<=device[ =])({SERIAL_PORT})", self._board, command)
         command = re.sub(rf"(?<=bench )({SERIAL_PORT})(?= --echo)", self._plug, command)
         command = re.sub(rf"((?<=verify )|(?<=bench ))({SERIAL_PORT})", self._board, command)
         command = re.sub(SERIAL_PORT, self._terminal, command)
