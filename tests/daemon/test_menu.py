@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import roms
-from tests.support.command import Visitor, refusal, run
+from tests.support.command import refusal, run
 from tests.support.exhibit import ENTRIES, NIGHT, exhibit
 from tests.support.reference import OPENING
 from tests.support.rig import Rig
@@ -15,6 +15,7 @@ from tests.support.teleprinter import FiveLevel, five_level_keys
 from ttyhost.config.planning import Planner
 from ttyhost.config.settings import Settings
 from ttyhost.errors import UsageError
+from ttyhost.frames import Frame
 
 MENU = "HELLO\n" + "".join(f"{n}. {e['title']}\n" for n, e in enumerate(ENTRIES, 1)) + "WHICH? "
 
@@ -126,21 +127,6 @@ def test_check_reads_each_entrys_files_and_play_shows_the_menu(tmp_path):
     played = run("play", "--config", settings, "--cps", 0, keys=b"1\r1\r")
     assert played.stdout == (menu + b"1\r\n42\r\n\r\n") * 2 + menu
     assert run("play", "--menu", 'title="HELLO"', "--cps", 0).stdout == menu[7:]
-
-
-def test_a_reload_takes_up_a_choices_changed_file(serve, tmp_path):
-    (program := tmp_path / "a.bas").write_text('10 PRINT "OLD"\n20 INPUT A')
-    (settings := tmp_path / "a.toml").write_text(
-        '[[line]]\npty = "hall"\ncps = 0\nmenu = [{ title = "HELLO", program = "a.bas" }]'
-    )
-    serve("--config", settings)
-    assert b"unchanged" in run("reload").stdout
-    program.write_text('10 PRINT "NEW"\n20 INPUT A')
-    assert run("reload").returncode == 0
-    with Visitor(tmp_path / "hall") as visitor:
-        visitor.until("WHICH? ")
-        visitor.send("1\r")
-        assert visitor.until("? ") == "1\nNEW\n? "
 
 
 JUNK = [
@@ -269,3 +255,10 @@ def test_keys_that_are_typed_while_it_prints_can_be_dropped():
     assert rig.type("0" * 71 + "3\r", 600).count("I PLAY") == 1
     rig.type("1\r", 1)
     assert rig.type("\x03", 600).endswith(OPENING)
+
+
+def test_a_key_that_follows_the_prompt_at_once_is_not_dropped():
+    rig, paper = Rig(cps=10, no_type_ahead=True, terminal="asr33", frame=Frame(8, "N", 2)), b""
+    while not paper.endswith(b"PLAY? "):
+        paper += rig.read(0.02)
+    assert "I PLAY 5" in rig.type("1\r", 60)

@@ -223,6 +223,21 @@ def test_the_order_of_a_choices_keys_is_no_change(serve, settings):
     assert reload() == "tcp1: unchanged\n"
 
 
+def test_a_reload_takes_up_a_choices_changed_file(serve, tmp_path):
+    (program := tmp_path / "a.bas").write_text('10 PRINT "OLD"\n20 INPUT A')
+    (settings := tmp_path / "a.toml").write_text(
+        '[[line]]\npty = "hall"\ncps = 0\nmenu = [{ title = "HELLO", program = "a.bas" }]'
+    )
+    serve("--config", settings)
+    assert b"unchanged" in run("reload").stdout
+    program.write_text('10 PRINT "NEW"\n20 INPUT A')
+    assert run("reload").returncode == 0
+    with Visitor(tmp_path / "hall") as visitor:
+        visitor.until("WHICH? ")
+        visitor.send("1\r")
+        assert visitor.until("? ") == "1\nNEW\n? "
+
+
 def test_a_reload_tells_the_callers_that_it_cuts_off(serve, settings, call):
     daemon = serve("--config", settings("listen = 0", 'listen = 0\nname = "hall"'), lines=2)
     callers = [call(daemon.addresses[at]) for at in (0, 0, 1)]

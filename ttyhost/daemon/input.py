@@ -4,10 +4,10 @@ from enum import Enum, auto
 
 from ttyhost.backends.base import KEY_WANTED, Backend
 from ttyhost.config.planning import SessionConfig
-from ttyhost.daemon.output import UNPACED, Run
+from ttyhost.daemon.output import Run
 from ttyhost.daemon.printout import Printout
 from ttyhost.events import Event
-from ttyhost.keys import BELL, CTRL_C, ENTER, MAX_ENTRY, NUL, RUBOUT, XOFF, XON
+from ttyhost.keys import BELL, CTRL_C, ENTER, MAX_ENTRY, NUL, RUBOUT, XOFF, XON, without_parity
 from ttyhost.lines.base import Role
 from ttyhost.terminals.echo import Loopback, SelfPlay
 from ttyhost.terminals.keyboard import Keyboard, TypeAhead
@@ -34,17 +34,22 @@ class Heard(Enum):
 KEY = Heard.KEY  # Python is slow to look up a member, and this is on every key's path
 
 
-class _RowWatch:
-    """For --no-type-ahead: notices the end of a row on the paper."""
+class _Discarder:
+    """For --no-type-ahead: each character of a reply drops the keys that came before it.
 
-    longest_run = UNPACED
+    A reply begins with a new row. So an echo drops none, and a quick typist loses nothing.
+    """
 
-    def __init__(self, row_end: bytes) -> None:
-        self.has_seen_one = False
-        self._row_end = row_end
+    longest_run = 1
+
+    def __init__(self, type_ahead: TypeAhead, row_end: bytes) -> None:
+        self.is_in_reply = False
+        self._type_ahead, self._row_end = type_ahead, row_end
 
     def printed(self, run: Run) -> None:
-        self.has_seen_one |= self._row_end in run.codes
+        self.is_in_reply |= self._row_end in run.codes
+        if self.is_in_reply and without_parity(run.codes) != XON:  # which only follows a prompt
+            self._type_ahead.clear()
 
 
 class Input:
@@ -64,9 +69,9 @@ class Input:
         self._keeps_type_ahead = config.keeps_type_ahead
         self._deaf_until = now + config.settle
         self._awaits_lull = False
-        self._rows = _RowWatch(self._output.row_end[:1])
+        self._discarder = _Discarder(self.type_ahead, self._output.row_end[:1])
         if not config.keeps_type_ahead:
-            self._output.add_reader(self._rows)
+            self._output.add_reader(self._discarder)
 
     def is_deaf(self, now: float) -> bool:
         return now < self._deaf_until
@@ -103,16 +108,9 @@ class Input:
             output.add([BELL], now)
         return heard
 
-    def has_key(self) -> bool:
-        """Ask when one is wanted. An echo is not printing, so a quick typist loses nothing."""
-        if self._rows.has_seen_one:
-            self._rows.has_seen_one = False
-            self.type_ahead.clear()
-        return bool(self.type_ahead.keys)
-
     def press_keys(self, backend: Backend, now: float) -> tuple[str, list[Event]]:
         """The keys that it takes in one step, and what it says to them."""
-        muting, count = self._printout.muting, 0
+        muting, count, self._discarder.is_in_reply = self._printout.muting, 0, False
         events: list[Event] = []
         is_echoed = self.wants_echo and not (backend.always_echoes and self._wiring.prints_own_keys)
         for key in self.type_ahead.keys[: self._keys_a_step]:

@@ -154,7 +154,7 @@ class Session:
         if self.output.is_busy or self.phase >= DORMANT:
             return False
         wants = self.backend.wants
-        has_key = wants in KEY_WANTED and self.input.has_key()
+        has_key = wants in KEY_WANTED and self.input.type_ahead.keys
         if not has_key and wants not in RUN_WANTED:
             self._stand_by(wants, now)
             return self.output.is_busy or self.backend.wants in RUN_WANTED
