@@ -52,7 +52,9 @@ def test_it_can_be_started_at_every_boot(machine, unit):
 def test_the_example_serves_a_teletype_and_stops_cleanly(machine, unit):
     unit.start()
     assert machine.terminal[FTDI].until("WHICH? ").startswith("WELCOME TO THE COMPUTING GALLERY")
-    machine.terminal[FTDI].send("3\r50\r")
+    machine.terminal[FTDI].send("3\r")
+    machine.terminal[FTDI].until("GUESS? ")
+    machine.terminal[FTDI].send("50\r")
     assert re.search(
         "HIGHER|LOWER|RIGHT",
         machine.terminal[FTDI].until("50\r") + machine.terminal[FTDI].until("? "),
@@ -82,7 +84,7 @@ def number_thought_of(terminal):
 
 
 def test_each_entry_of_the_examples_menu_plays_and_its_counts_outlast_a_restart(machine, unit):
-    unit.start("cps = 0\n" + unit.settings)
+    unit.start("cps = 0\n" + unit.settings.replace("real-time = true", ""))
     terminal, numbers = machine.terminal[FTDI], set()
     for choice in "12":
         terminal.until("WHICH? ")

@@ -139,6 +139,7 @@ def test_callers_play_on_a_board(serve_on_windows, com_port, tmp_path):
 def test_the_example_menu_is_played_counted_and_timed(serve_on_windows, tmp_path):
     example = (ROOT / "docs/examples/museum.toml").read_text()
     on_tcp = example.replace('port = "/dev/ttyUSB0"', "listen = 0").replace("wait = true", "")
+    on_tcp = on_tcp.replace("real-time = true", "")
     (settings := tmp_path / "museum.toml").write_text(on_tcp.replace("telnet = 2323", "listen = 0"))
     shutil.copy(ROOT / "docs/examples/guess.bas", tmp_path)
     daemon = serve_on_windows("--config", settings, "--cps", 0, "--terminal", "glass", lines=2)

@@ -18,6 +18,7 @@ def on_drive_z(path):
 
 PYTHON = [
     "env", "-u", "PYTHONDONTWRITEBYTECODE",
+    "-u", "TTYHOST_TESTS_NEED",  # tests that need Linux's programs are run on Linux
     f"PYTHONPATH={on_drive_z(ROOT)};{on_drive_z(HOME / 'site')}",
     f"PYTHONPYCACHEPREFIX={on_drive_z(HOME / 'compiled')}",
     str(ROOT.parent / "shared/windows/python"),
