@@ -1,5 +1,6 @@
 """A visitor's input: from the bytes that arrive to the keys that a backend is given."""
 
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from ttyhost.backends.base import KEY_WANTED, Backend
@@ -8,7 +9,7 @@ from ttyhost.daemon.output import Run
 from ttyhost.daemon.printout import Printout
 from ttyhost.events import Event
 from ttyhost.keys import BELL, CTRL_C, ENTER, MAX_ENTRY, NUL, RUBOUT, XOFF, XON, without_parity
-from ttyhost.lines.base import Role
+from ttyhost.lines.base import LinkEvent, Role
 from ttyhost.terminals.echo import Loopback, SelfPlay
 from ttyhost.terminals.keyboard import Keyboard, TypeAhead
 
@@ -60,7 +61,8 @@ class Input:
     ) -> None:
         self.type_ahead = TypeAhead()
         self.last_keys = ""  # that the backend has taken
-        self.wants_echo = True  # a telnet client may say otherwise
+        self.has_end_ahead = False  # behind input that has not been read
+        self._wants_echo = True  # a telnet client may say otherwise
         self._wiring = config.wiring
         self._echo = echo
         self._printout, self._output = printout, printout.queue
@@ -108,11 +110,18 @@ class Input:
             output.add([BELL], now)
         return heard
 
-    def press_keys(self, backend: Backend, now: float) -> tuple[str, list[Event]]:
+    def note(self, event: LinkEvent) -> None:
+        if event is LinkEvent.END_AHEAD:
+            self.has_end_ahead = True
+        elif event in (LinkEvent.ECHO_ON, LinkEvent.ECHO_OFF):
+            self._wants_echo = event is LinkEvent.ECHO_ON
+
+    def press_keys(self, backend: Backend, now: float) -> tuple[str, Sequence[Event]]:
         """The keys that it takes in one step, and what it says to them."""
         muting, count, self._discarder.is_in_reply = self._printout.muting, 0, False
         events: list[Event] = []
-        is_echoed = self.wants_echo and not (backend.always_echoes and self._wiring.prints_own_keys)
+        is_doubled = backend.always_echoes and self._wiring.prints_own_keys
+        is_echoed = self._wants_echo and not is_doubled
         for key in self.type_ahead.keys[: self._keys_a_step]:
             count += 1
             events += backend.press(key)

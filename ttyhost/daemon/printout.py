@@ -1,29 +1,41 @@
-"""What becomes of a backend's words on their way to the output queue."""
+"""What becomes of all that a backend says: words to the output queue, and news to observers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import get_args
 
 from ttyhost.daemon.clocks import RestClock
 from ttyhost.daemon.output import OutputQueue
-from ttyhost.events import Output, Pause
+from ttyhost.events import Event, Output, Pause, Rest, SessionEvent
 from ttyhost.keys import ENTER
 from ttyhost.terminals.printer import LAST_LOOK, Muting, Redraw
+
+_OUTPUTS = frozenset(get_args(Output))
 
 
 class Printout:
     """Mutes an unwanted echo or an aborted reply, and redraws the screen for --home."""
 
-    def __init__(self, queue: OutputQueue, rest: RestClock) -> None:
+    def __init__(self, queue: OutputQueue, tell: Callable[[SessionEvent], None]) -> None:
         self.queue = queue
         self.muting = Muting()
-        self._rest = rest
+        self.rest = RestClock()
+        self._tell = tell
         self._cps = queue.wiring.cps
         self._redraw = Redraw(paced=bool(self._cps)) if queue.wiring.home else None
 
-    def add(self, outputs: Sequence[Output], now: float) -> None:
+    def add(self, events: Sequence[Event], now: float) -> None:
+        outputs: Sequence[Output] = events  # type: ignore[assignment]
+        if not _OUTPUTS.issuperset(map(type, events)):
+            outputs = [event for event in events if isinstance(event, Output)]
+            for event in events:
+                if isinstance(event, Rest):
+                    self.rest.owe(event.seconds, now)
+                elif not isinstance(event, Output):
+                    self._tell(event)
         if self.muting.is_on:
             if self.muting.is_aborting and self._cps:  # or nothing would hold the backend back
                 length = sum(len(output) for output in outputs if isinstance(output, str))
-                self._rest.owe(length / self._cps, now)
+                self.rest.owe(length / self._cps, now)
             outputs = [kept for output in outputs if (kept := self.muting.filter(output))]
         if self._redraw:
             outputs = [piece for output in outputs for piece in self._redraw.expand(output)]
@@ -31,7 +43,7 @@ class Printout:
 
     def cut(self, now: float) -> None:
         self.queue.cut(now)
-        self._rest.forgive()
+        self.rest.forgive()
         self.muting = Muting()
         if self._redraw:
             self._redraw.forget()

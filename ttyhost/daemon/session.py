@@ -4,20 +4,19 @@ Give a session what arrives and the time. Let it step, take what is due from its
 call `expire` at its `deadline`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from enum import Enum, auto
 from math import inf
-from typing import get_args
 
 from ttyhost.backends.base import KEY_WANTED, RUN_WANTED, Backend, BackendFactory, CtrlC, Wants
 from ttyhost.config.planning import SessionConfig
 from ttyhost.daemon.attendance import Attendance
-from ttyhost.daemon.clocks import IdleClock, RestClock
+from ttyhost.daemon.clocks import IdleClock
 from ttyhost.daemon.input import KEY, NOISE, Heard, Input, advice_on_self_play
 from ttyhost.daemon.output import OutputQueue
 from ttyhost.daemon.phases import CLOSED, DORMANT, FRESH, LEAVING, PLAYING, Cause, next_phase
 from ttyhost.daemon.printout import Printout
-from ttyhost.events import Choice, Event, Fault, Milestone, Notice, Observers, Output, Rest
+from ttyhost.events import Choice, Fault, Milestone, Notice, Observers
 from ttyhost.lines.base import Arrival, LinkEvent, Role
 from ttyhost.terminals.echo import Loopback, SelfPlay
 
@@ -25,7 +24,6 @@ ABANDONED = 10.0  # seconds; a caller whose input has ended is not waiting throu
 PROBE = 1.0  # seconds between writes to a queued caller who may have hung up
 FAREWELL = "\nNO KEY FOR A LONG TIME. GOODBYE.\n"
 
-_OUTPUTS = frozenset(get_args(Output))
 _ASKING = (Wants.KEY, Wants.NOTHING)
 _IS_A_KEY = CtrlC.IS_A_KEY
 
@@ -38,22 +36,21 @@ class Duty(Enum):
 
 class Session:
     def __init__(self, config: SessionConfig, now: float) -> None:
-        wiring, self._rest = config.wiring, RestClock()
+        wiring = config.wiring
         echo = Loopback(wiring) if wiring.loopback else SelfPlay(wiring)
         self.config, self.audience, self.terminal = config, config.audience, wiring.profile
         self.phase, self.end_reason = FRESH, ""
         self.backend = Backend()  # which does nothing, as while the game is stopped
         self.choice: str | None = None  # from a menu
-        self.output = OutputQueue(wiring, echo)
-        self._printout = Printout(self.output, self._rest)
-        self.input = Input(config, echo, self._printout, now)
-        self.idle = IdleClock(config.idle, now)
         self.observers = Observers()
         self.tell = self.observers.tell
+        self.output = OutputQueue(wiring, echo)
+        self.printout = Printout(self.output, self.tell)
+        self.input = Input(config, echo, self.printout, now)
+        self.idle = IdleClock(config.idle, now)
         has_menu = config.backend_name == "menu"
         self.attendance = Attendance(self.tell, has_idle=bool(config.idle), has_menu=has_menu)
         self._is_untried = True  # whether the game has taken no key since it started over
-        self._sender_has_finished = False
         self._next_step_at = inf
 
     def start(
@@ -73,7 +70,7 @@ class Session:
             self.phase, self.end_reason, self.wake = CLOSED, reason, lambda: None
             self.idle.stop()
             self._stop_game(now)
-            self._printout.add([last_words], now)
+            self.printout.add([last_words], now)
 
     def fail(self, message: str, now: float) -> None:
         """A call to this session has raised an error, which the caller has logged."""
@@ -117,13 +114,11 @@ class Session:
             self.input.type_ahead.clear()
             return self._interrupt(now)
         elif arrival is LinkEvent.ABORT_OUTPUT:
-            self._printout.abort(now, is_replying=self._is_replying)
-        elif arrival in (LinkEvent.ECHO_ON, LinkEvent.ECHO_OFF):
-            self.input.wants_echo = arrival is LinkEvent.ECHO_ON
-        elif arrival is LinkEvent.END_AHEAD:
-            self._sender_has_finished = True
+            self.printout.abort(now, is_replying=self._is_replying)
         elif arrival is LinkEvent.END:
             self._on(Cause.END_OF_INPUT, now)
+        else:
+            self.input.note(arrival)
         return None
 
     def _note_key(self, now: float, *, is_fresh: bool = True) -> None:
@@ -137,15 +132,15 @@ class Session:
         was_dormant, starts_over = self.phase is DORMANT, self.backend.ctrl_c is not CtrlC.BREAKS
         self._note_key(now)  # which starts a dormant game over
         if not was_dormant:
-            self._printout.cut(now)
+            self.printout.cut(now)
             if self.config.backend.starts_afresh and starts_over:
                 self._start_over(now)
             elif starts_over:
                 self._note_start_over()
-                self._accept([f"\n{self.config.welcome}", *self.backend.interrupt()], now)
+                self.printout.add([f"\n{self.config.welcome}", *self.backend.interrupt()], now)
             else:
                 self._is_untried = False
-                self._accept(["\n", *self.backend.interrupt()], now)
+                self.printout.add(["\n", *self.backend.interrupt()], now)
         return Duty.DISCARD_OUTPUT
 
     # The backend's steps, each of a millisecond at most. None is taken while output waits.
@@ -162,8 +157,8 @@ class Session:
             self.phase = LEAVING
             self._on(Cause.ABANDONED, now)
             return False
-        if self._rest.until > now:
-            self._next_step_at = self._rest.until
+        if self.printout.rest.until > now:
+            self._next_step_at = self.printout.rest.until
             return False
         if has_key:
             keys, events = self.input.press_keys(self.backend, now)
@@ -171,31 +166,14 @@ class Session:
                 self.idle.asked(now)
                 self.attendance.played()
                 self._is_untried = False
-            self._accept(events, now)
         else:
-            self._accept(self.backend.run(), now)
+            events = self.backend.run()
+        self.printout.add(events, now)
         return True
-
-    def run_ahead(self, steps: int, now: float) -> None:
-        """Let the backend finish its reply, whatever the line's pace, so that its faults show."""
-        for _ in range(steps):
-            if self.backend.wants in RUN_WANTED:
-                self._accept(self.backend.run(), now)
-
-    def _accept(self, events: Sequence[Event], now: float) -> None:
-        outputs: Sequence[Output] = events  # type: ignore[assignment]
-        if not _OUTPUTS.issuperset(map(type, events)):
-            outputs = [event for event in events if isinstance(event, Output)]
-            for event in events:
-                if isinstance(event, Rest):
-                    self._rest.owe(event.seconds, now)
-                elif not isinstance(event, Output):
-                    self.tell(event)
-        self._printout.add(outputs, now)
 
     def _stand_by(self, wants: Wants, now: float) -> None:
         """All its words have gone, and it has nothing to do."""
-        self._rest.forgive()
+        self.printout.rest.forgive()
         self.output.settle()
         if wants in _ASKING:
             self.idle.answered(now)
@@ -224,12 +202,12 @@ class Session:
         if self._is_untried:
             self._on(Cause.HALTED, now)
         else:  # and keys typed ahead are kept
-            self._printout.allow_a_last_look(now)
+            self.printout.allow_a_last_look(now)
             self._start_over(now)
 
     def _is_abandoned(self, now: float) -> bool:
         return (
-            (self.phase is LEAVING or self._sender_has_finished)
+            (self.phase is LEAVING or self.input.has_end_ahead)
             and self.config.role is Role.CALL
             and now - max(self.idle.heard_at, self.output.sent_at) > ABANDONED
         )
@@ -279,7 +257,7 @@ class Session:
             self._start_over(now)
 
     def _start_backend(self, now: float) -> None:
-        self._printout.add([self.config.welcome], now)
+        self.printout.add([self.config.welcome], now)
         self.backend, self.choice = self.config.backend.start(self), None
 
     def _close_backend(self) -> None:
@@ -287,18 +265,18 @@ class Session:
         backend.close()
 
     def _stop_game(self, now: float) -> None:
-        self._printout.cut(now)
+        self.printout.cut(now)
         self.input.type_ahead.clear()
         self._close_backend()
 
     def _start_over(self, now: float) -> None:
         self._close_backend()
         self._note_start_over()
-        self._printout.add(["\n"], now)
+        self.printout.add(["\n"], now)
         self._start_backend(now)
         self.idle.start(now)
 
     def _note_start_over(self) -> None:
         self._is_untried = True
-        self._printout.start_over()
+        self.printout.start_over()
         self.attendance.started_over()

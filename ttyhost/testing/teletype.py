@@ -21,7 +21,7 @@ from pexpect.socket_pexpect import SocketSpawn
 from pexpect.spawnbase import SpawnBase
 
 from ttyhost import backends
-from ttyhost.backends.base import Audience, Wants
+from ttyhost.backends.base import RUN_WANTED, Audience, Wants
 from ttyhost.backends.device.board import SharedBoard
 from ttyhost.backends.device.queue import DeviceBackend
 from ttyhost.cli.options import parse_words
@@ -82,7 +82,9 @@ class _TestHost(Host):
 
         async def run() -> bool:
             for session in self._sessions():
-                session.run_ahead(_LAST_SLICES, self.loop.time())
+                for _ in range(_LAST_SLICES):  # whatever the line's pace
+                    if session.backend.wants in RUN_WANTED:
+                        session.printout.add(session.backend.run(), self.loop.time())
             return any(s.backend.wants in (Wants.WAKE, Wants.RUN) for s in self._sessions())
 
         def is_replying() -> bool:
