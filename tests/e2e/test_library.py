@@ -73,6 +73,11 @@ def test_whatever_was_typed_comes_back(tmp_path):
         assert (loaded.lines, note) == (program.lines, "")
 
 
+def test_the_longest_line_comes_back(tmp_path):
+    program = program_of("REM".ljust(253, "."))
+    assert library.read_program(library.save(tmp_path, "A", program)).program.lines == program.lines
+
+
 def test_saves_of_one_name_at_once_all_keep_their_text(tmp_path):
     texts = [f"PRINT {number}" for number in range(200)]
     with ThreadPoolExecutor(8) as pool:

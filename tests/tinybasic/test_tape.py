@@ -23,8 +23,8 @@ def load(tmp_path):
     return load
 
 
-def through_the_reader(tape):
-    rig = at_prompt(backend="basic", terminal="asr33")
+def through_the_reader(tape, **options):
+    rig = at_prompt(backend="basic", terminal="asr33", **options)
     rig.type(tape)
     return rig
 
@@ -39,6 +39,10 @@ def through_the_reader(tape):
         TITLE + ANSWER + TITLE,
         LEADER + b"6III6\0\x1a_" + LEADER + ANSWER,
         TITLE + b"66" + LEADER + ANSWER,
+        LEADER + b"PRIMES" + LEADER + ANSWER,
+        LEADER + b"1977 CHESS" + LEADER + ANSWER,
+        b"\0\0" + ANSWER.replace(b"10 ", b"10 \0\0"),
+        b'10 PRINT "47_2"\r\0\0\n20 END\r\0\0\n',
         LEADER + b"10 PRINT" + b" " * 80 + b"42\r\n20 END\r\n",
     ],
     ids=[
@@ -48,6 +52,10 @@ def through_the_reader(tape):
         "title",
         "title with a digit",
         "title ending in digits",
+        "title like a statement",
+        "title like a line",
+        "blank tape in a line",
+        "padding before the line feed",
         "long",
     ],
 )
@@ -67,20 +75,26 @@ def test_too_long_a_line_on_a_tape_is_refused(load):
         load(LEADER + ANSWER + b"40 REM" + b"." * 250)
 
 
+@pytest.mark.parametrize("newline", ["CR LF NUL NUL", "CR CR LF NUL NUL NUL", "CR LF"])
+@pytest.mark.parametrize("statement", ["PRINT", "P R I N T"])
 @pytest.mark.parametrize("length", [71, 72, 73, 144, 145, 255])
-def test_a_punched_list_reads_back_whole(load, length):
-    words = ("1 2  " * 60)[: length - len('10 PRINT ""')]
-    listing = f'10 PRINT "{words}"\n20 END\n'
-    punch = load(listing.encode(), terminal="asr33", type=("",))
+def test_a_punched_list_reads_back_whole(load, length, statement, newline):
+    words = ("1 2_ " * 60)[: length - len(f'10 {statement} ""')]
+    listing = f'10 {statement} "{words}"\n20 END\n'
+    punch = load(listing.encode(), terminal="asr33", newline=newline, type=("",))
     punch.type("LIST")
     punch.send("\r")
     tape = punch.read()
     assert load(tape, type=("LIST",)).paper() == listing + "\n:"
-    reader = through_the_reader(tape)
+    reader = through_the_reader(tape, newline=newline)
     assert reader.type("RUN\r").replace("\n", "") == f"RUN{words}:"
     reader.type("LIST")
     reader.send("\r")
     assert reader.read() == tape
+
+
+def test_a_leader_may_be_punched_between_list_and_enter():
+    assert through_the_reader(ANSWER).type(b"LIST" + LEADER + b"\r").endswith("30 END\n\n:")
 
 
 @pytest.mark.parametrize("leader", [b"", LEADER])

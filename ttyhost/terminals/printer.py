@@ -5,7 +5,7 @@ from collections import deque
 from functools import cache
 
 from ttyhost.events import BOARD, ERASE, FORM_FEED, PROMPT, Escape, Output, Pause, Signal, Verbatim
-from ttyhost.keys import CONTINUED, ENTER, ERASERS, NUL, RUBOUT
+from ttyhost.keys import ENTER, ERASERS, LITERAL, NUL, RUBOUT
 from ttyhost.terminals.codecs import LTRS, BaudotEncoder
 from ttyhost.terminals.profiles import PROFILES
 from ttyhost.terminals.wiring import Wiring
@@ -111,7 +111,7 @@ class Printer:
 @cache
 def _translation(name: str) -> tuple[bytes, bytes]:
     """The table and the deletions for `bytes.translate`."""
-    kept = "\a\b\r\n" + (CONTINUED if PROFILES[name].has_tape else "")
+    kept = "\a\b\r\n" + (LITERAL if PROFILES[name].has_tape else "")
     changes = {chr(code): "" for code in (*range(32), 127) if chr(code) not in kept}
     changes |= {"\t": " ", **PROFILES[name].substitutes}
     table = bytes(ord(changes.get(chr(code)) or chr(code)) for code in range(256))

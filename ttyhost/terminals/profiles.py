@@ -7,7 +7,7 @@ from textwrap import fill
 from typing import Final
 
 from ttyhost.frames import Frame
-from ttyhost.keys import BACKSPACE, CONTINUED, LEFT_ARROW, NUL, RUBOUT, XON
+from ttyhost.keys import BACKSPACE, LEFT_ARROW, LITERAL, NUL, RUBOUT, XON
 from ttyhost.terminals.codecs import ITA2_FIGURES, RIGHT, UP, US_FIGURES
 
 _8N1: Final = Frame(8, "N", 1)
@@ -61,13 +61,13 @@ class Profile:
         return "".join(fill(row, self.row_length) + "\n" for row in text.splitlines())
 
     def listed(self, line: str) -> str:
-        """A program's line, in which the nearest sign would mislead, and a break must be marked."""
+        """A program's line, in which the nearest sign would mislead, and a tape needs marks."""
         if self.figures:
             lacking = _SIGN_NAMES.keys() - (set(self.figures) - self.substitutes.keys())
             return "".join(f"({_SIGN_NAMES[c]})" if c in lacking else c for c in line)
         if self.has_tape:
             rows = (line[at : at + self.width] for at in range(0, len(line), self.width))
-            return f"{CONTINUED}\n".join(rows)
+            return f"{LITERAL}\n".join(rows).replace(LEFT_ARROW, LITERAL + LEFT_ARROW)
         return line
 
 

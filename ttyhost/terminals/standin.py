@@ -1,9 +1,9 @@
 """Stands in for a terminal: reads what it is sent as plain text, and types its codes."""
 
-from ttyhost.keys import BACKSPACE, BELL, CONTINUED, CTRL_C, ENTER, NUL, RUBOUT, XOFF, XON
+from ttyhost.keys import BACKSPACE, BELL, CTRL_C, ENTER, LITERAL, NUL, RUBOUT, XOFF, XON
 from ttyhost.terminals.wiring import Wiring
 
-_UNSEEN = NUL + RUBOUT + XON + XOFF + CONTINUED
+_UNSEEN = NUL + RUBOUT + XON + XOFF + LITERAL
 _CONTROLS = dict.fromkeys(map(chr, range(32)), "")
 _FIVE_LEVEL_KEYS = _CONTROLS | {ENTER: ENTER, BACKSPACE: NUL, RUBOUT: NUL, CTRL_C: BELL}
 

@@ -4,11 +4,12 @@ import os
 import re
 import secrets
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 
 from ttyhost.errors import TtyhostError
 from ttyhost.files import FIRMWARE_FOLDER, decode_text, read_bytes
-from ttyhost.tinybasic.listings import Listing, read_listing
+from ttyhost.tinybasic.listings import LONGEST_LINE, Listing, read_listing
 from ttyhost.tinybasic.program import Program
 from ttyhost.tinybasic.tape import is_tape, read_tape
 
@@ -52,7 +53,7 @@ def save(folder: Path, name: str, program: Program) -> Path:
     path, draft = folder / f"{name.lower()}.bas", folder / f".{secrets.token_hex(8)}"
     try:
         with draft.open("x", encoding="utf-8") as file:
-            file.writelines(f"{number} {text}\n" for number, text in sorted(program.lines.items()))
+            file.writelines(starmap(_row, sorted(program.lines.items())))
             file.flush()
             os.fsync(file.fileno())
         while not _try_link(draft, path):
@@ -66,6 +67,12 @@ def save(folder: Path, name: str, program: Program) -> Path:
         finally:
             os.close(descriptor)
     return path
+
+
+def _row(number: int, text: str) -> str:
+    """A line that was typed with no blank after its number may have no room for one."""
+    row = f"{number} {text}"
+    return (row if len(row) <= LONGEST_LINE else f"{number}{text}") + "\n"
 
 
 def _try_link(file: Path, name: Path) -> bool:

@@ -5,34 +5,59 @@ import re
 
 from ttyhost.errors import TtyhostError, quoted
 from ttyhost.events import Event
-from ttyhost.keys import BELL, CONTINUED, CTRL_Z, ENTER, NUL, TAPE_ERASERS, Editor, without_parity
+from ttyhost.keys import (
+    BACKSPACE,
+    BELL,
+    CTRL_Z,
+    ENTER,
+    LITERAL,
+    NUL,
+    TAPE_ERASERS,
+    Editor,
+    without_parity,
+)
 from ttyhost.tinybasic.listings import LONGEST_LINE
 
 _KEYWORD = r"(?:LET|PR|IF|INPUT|GO|RETURN|REM|END|LIST|RUN|CLEAR|[A-Z] *=)"
 _STATEMENT = re.compile(rf"(?i)[:\d ]*{_KEYWORD}")
-_LINE = re.compile(rf"(?i)\d *{_KEYWORD}")
+_NUMBERED = re.compile(rf"(?i)[: ]*\d+(?: |{_KEYWORD})")
+_LINE = re.compile(rf"(?i)\d+ *{_KEYWORD}")
 _NEW_ROW = re.compile(r"\r[^\r\n -~]*\n|\n")
-# A leader, a rubout, or the padding between two rows. Among other high codes, FF is a letter.
-_PUNCHED = re.compile(rb"\A[\0\x80\xff]{2}|\x7f|\A(?=[^\x81-\xfe]*\Z)[^\xff]*\xff|\r\n\0+[^\0]")
+# A leader, a rubout, LIST's mark, or padding between rows. Among other high codes, FF is a letter.
+_PUNCHED = re.compile(
+    rb"\A[\0\x80\xff]{2}|[\x7f\x17]|\A(?=[^\x81-\xfe]*\Z)[^\xff]*\xff|(?:\r\n|[\r\n]\0)\0+[^\0]"
+)
 
 
 class TapeEditor(Editor):
-    """Passes over a title in the leader, and rejoins the rows that LIST had to break."""
+    """Passes over a title in the leader. After LIST's mark, neither a new row nor `_` edits."""
 
     def __init__(self, *, echo: bool) -> None:
         super().__init__(
             echo=echo, erasers=TAPE_ERASERS, longest=LONGEST_LINE, keeps_form_feeds=True
         )
         self._last = ""
+        self._is_marked = False
+        self._maybe_title = 0  # characters that, like PRIMES, are a title if a line follows
 
     def press(self, key: str) -> list[Event]:
-        if key == self._last == NUL and not _STATEMENT.match(self._entry):
-            self.take()  # the holes before this blank tape were for the eye
-        self._last = key
+        entry, is_blank_tape = self._entry, key == self._last == NUL and not self._is_marked
+        if is_blank_tape and not _LINE.match(entry.lstrip(": ")):
+            if not (_STATEMENT.match(entry) or _NUMBERED.match(entry)):
+                self.take()  # those holes were for the eye
+            self._maybe_title = len(self._entry)
+        self._last, self._erasers = key, BACKSPACE if self._is_marked else TAPE_ERASERS
+        if key == LITERAL or key.isprintable():
+            self._is_marked = key == LITERAL
         return super().press(key)
 
     def ends_entry(self, key: str) -> bool:
-        return key == ENTER and self._last != CONTINUED
+        return key == ENTER and not self._is_marked
+
+    def take(self) -> str:
+        entry = super().take()
+        rest, self._maybe_title = entry[self._maybe_title :], 0
+        return rest if _NUMBERED.match(rest) else entry
 
 
 def is_tape(data: bytes) -> bool:
