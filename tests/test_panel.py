@@ -15,7 +15,7 @@ import pytest
 
 import picture
 from picture import Terminal
-from tests.support.command import Visitor, program, run
+from tests.support.command import TTYHOST, Visitor, as_ordinary_user, program, run
 from tests.support.exhibit import GUESS, exhibit
 from tests.support.records import ROOT
 from tests.support.rig import Rig
@@ -274,6 +274,16 @@ def test_a_watcher_waits_for_its_daemon_and_leaves_the_line_as_it_is(tmp_path):
         watcher.child.send("\x03")
         watcher.child.expect_exact("\x1b[?1049l")
         assert watcher.child.wait() == 0
+
+
+def test_a_watcher_who_may_not_ask_the_daemon_is_told_so(serve, tmp_path):
+    serve("--listen", 0, "--control", control := tmp_path / "control")
+    control.chmod(0)
+    command = [*as_ordinary_user(), TTYHOST, "watch", "tcp1", "--panel", "--control", control]
+    watcher = pexpect.spawn(str(command[0]), [*map(str, command[1:])], env={"TERM": "vt100"})
+    watcher.expect("sudo")
+    watcher.expect(pexpect.EOF)
+    assert watcher.wait() == 1
 
 
 def test_a_watcher_outlasts_its_line(serve, tmp_path):

@@ -52,6 +52,8 @@ def check_outputs(
                 raise UsageError(f"writing {path} would overwrite {work}; choose another name")
         if os.path.isdir(path) or os.path.islink(real):  # a link that is left over is in a loop
             raise TtyhostError(f"cannot write {path}: it is not a file; choose another name")
+        if os.path.isfile(path) and not os.access(path, os.W_OK):
+            raise TtyhostError(f"cannot write {path}: it is read-only; choose another name")
         is_device = os.path.exists(path) and not path.is_file()
         if not is_device and not is_writable_folder(real.parent):
             raise TtyhostError(
@@ -103,6 +105,11 @@ def check_new(path: Path, is_leftover: Callable[[Path], bool], leftover: str) ->
         raise TtyhostError(
             f"cannot make {path}: its folder is missing or read-only; choose another"
         )
+
+
+def can_make_folder(folder: Path) -> bool:
+    """Whether files can be put in it, once it has been made if need be."""
+    return is_writable_folder(next(filter(os.path.exists, (folder, *folder.absolute().parents))))
 
 
 def is_writable_folder(folder: Path) -> bool:

@@ -11,9 +11,11 @@ from typing import Any, TypeAlias
 from urllib.parse import quote
 
 from ttyhost.errors import TtyhostError
+from ttyhost.outputs import is_writable_folder
 
 APPLICATION_ID = int.from_bytes(b"TTYH")
 VERSION = 2
+SECTOR = 512  # bytes
 PATIENCE = 2.0  # seconds for which another program's lock is waited for
 
 _FORMAT_1 = """
@@ -50,9 +52,11 @@ _PLAYERS_OF_CHOICES = """
 """
 
 _DAMAGED = "is damaged ({}); restore a copy, or move it away"
+_CLOSED = "cannot be opened; see that it and its folder belong to the daemon's user"
 _REMEDIES = {
     "SQLITE_READONLY": "is not this user's to write; give it to the daemon's user, with chown",
-    "SQLITE_CANTOPEN": "cannot be opened; see that it and its folder belong to the daemon's user",
+    "SQLITE_CANTOPEN": _CLOSED,
+    "SQLITE_READONLY_DIRECTORY": _CLOSED,
     "SQLITE_READONLY_ROLLBACK": "was cut short in a save; start the daemon, which mends it",
     "SQLITE_CORRUPT": _DAMAGED,
     "SQLITE_ERROR": _DAMAGED,  # a table or a column is missing
@@ -85,15 +89,16 @@ def check_header(path: Path) -> bool:
             except sqlite3.DatabaseError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
                     raise
-                with path.open("rb") as file:
-                    if not any(file.read(16)):  # as a power cut can leave it
-                        raise _damaged(path, "it begins with zeros") from error
+                if not path.stat().st_size % SECTOR:  # as a database's is, after a power cut too
+                    raise _damaged(path, "it has no header") from error
     raise TtyhostError(f"{path} is not a file of ttyhost's statistics; choose another name")
 
 
 def check_contents(path: Path) -> None:
     """Read every page, and rehearse a save."""
     if not os.path.lexists(path):
+        if not is_writable_folder(path.parent):
+            raise UnusableError(f"{path} {_CLOSED}")
         return
     check_header(path)
     with _connect(path, "rw") as database:
@@ -191,7 +196,7 @@ def _begin_saving(database: sqlite3.Connection) -> None:
 
 def _format_by_tables(database: sqlite3.Connection) -> int:
     names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name")
-    tables = " ".join(name for [name] in names)
+    tables = " ".join(name for [name] in names if not name.startswith("sqlite_"))
     return _FORMATS.index(tables) if tables in _FORMATS else 0
 
 

@@ -3,6 +3,7 @@
 import random
 import re
 from pathlib import Path
+from string import ascii_uppercase, digits
 
 import pytest
 
@@ -255,6 +256,14 @@ def test_keys_that_are_typed_while_it_prints_can_be_dropped():
     assert rig.type("0" * 71 + "3\r", 600).count("I PLAY") == 1
     rig.type("1\r", 1)
     assert rig.type("\x03", 600).endswith(OPENING)
+
+
+def test_no_key_is_dropped_when_its_own_echo_starts_a_new_row():
+    rig = Rig(backend="basic", cps=10, no_type_ahead=True, terminal="asr33", columns=32)
+    rig.read(5)
+    for key in f'PRINT "{ascii_uppercase}{digits}"\r':
+        rig.type(key, 0.15)
+    assert ascii_uppercase + digits in rig.type("", 20).replace("\n", "")
 
 
 def test_a_key_that_follows_the_prompt_at_once_is_not_dropped():

@@ -365,8 +365,9 @@ def test_bars_are_drawn_only_on_a_terminal_and_fit_it(week):
     assert "#" not in report(week, "--by", "hour")
 
 
-def test_a_zeroed_header_stops_no_game_and_its_counts_wait_for_the_remedy(serve, week):
-    week.write_bytes(damaged := bytes(512) + week.read_bytes()[512:])
+@pytest.mark.parametrize("filler", [b"\0", b"\xff"])
+def test_a_lost_header_stops_no_game_and_its_counts_wait_for_the_remedy(serve, week, filler):
+    week.write_bytes(damaged := 512 * filler + week.read_bytes()[512:])
     assert "is damaged" in refusal("serve", "--check", "--stats", week, status=1)
     daemon = serve("--listen", 0, "--cps", 0, "--stats", week)
     daemon.await_log("not being saved")
@@ -401,6 +402,13 @@ def test_a_file_that_the_daemon_may_not_write_fails_both_checks_at_once(serve):
         serve(*options, prefix=user).await_log("not being saved")
         check = run("status", "--check", *control, prefix=user)
         assert (check.returncode, b"chown" in check.stdout) == (1, True)
+
+
+def test_a_folder_that_the_daemon_may_not_write_stops_no_game(serve, tmp_path):
+    (folder := tmp_path / "closed").mkdir(0o555)
+    options, user = ["--listen", 0, "--stats", folder / "stats.db"], as_ordinary_user()
+    assert "its folder belong" in refusal("serve", "--check", *options, status=1, prefix=user)
+    serve(*options, prefix=user).await_log("its folder belong")
 
 
 @pytest.mark.parametrize("closed", [".", "stats.db"])

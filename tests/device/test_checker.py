@@ -156,6 +156,19 @@ def test_status_counts_the_games(new_board, serve, fault, options, counts):
     assert board["state"] == ("mismatched" if fault else "up")
 
 
+def test_a_reload_that_changes_the_line_does_not_forget_a_mismatch(new_board, serve, tmp_path):
+    board = new_board(fault=("messages.inc", '"YOUR PLAY', '"YOUR PLAX'))
+    line = f'[[line]]\nlisten = 0\ncps = 0\ndevice = "{board.path}"\ndevice-check = true\n'
+    (settings := tmp_path / "a.toml").write_text(line)
+    daemon = serve("--config", settings)
+    with Visitor(daemon.addresses[0]) as visitor:
+        visitor.send("1\r")
+        visitor.until("I PLAY")
+    settings.write_text(line + 'welcome = "HELLO"')
+    assert b"serving" in run("reload").stdout
+    assert b"is mismatched" in run("status", "--check").stdout
+
+
 def test_a_planted_fault_is_logged_and_the_visitor_plays_on(new_board, serve):
     compare = "                     ; SCORE - BEST"  # a borrow going in makes a tie count as less
     board = new_board(fault=("strategy.inc", "clc" + compare, "stc" + compare))

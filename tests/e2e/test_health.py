@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pexpect
@@ -98,6 +99,28 @@ def test_a_stop_is_a_trouble_until_a_sound_run_or_a_mended_program(serve, exhibi
     exhibit(ASKS.replace("99", "30"))
     run("reload")
     assert health().startswith("UP")
+
+
+def test_a_roms_fault_is_a_trouble_until_a_sound_run_goes_as_far(serve, tmp_path):
+    odd_keys_crash = "again: jms get\n ld r3\n rar\n jcn c, crash\n jms put\n jun again\n"
+    rom = roms.build(tmp_path, odd_keys_crash + "crash: jun 0xFF0\n")
+    daemon = serve("--listen", 0, "--cps", 0, "--rom", rom, "--board", "sbc", "--rom-baud", 9600)
+    for keys, state in ("21", "TROUBLE: a ROM"), ("2", "TROUBLE"), ("242", "UP"):
+        with Visitor(daemon.addresses[0]) as visitor:
+            visitor.send(keys)
+            visitor.until(keys.removesuffix("1"))
+        wait_until(lambda state=state: health().startswith(state))
+
+
+def test_a_pty_that_echoes_is_a_trouble_until_a_key(serve):
+    daemon = serve("--pty", "--cps", 0)
+    with Visitor(daemon.addresses[0]) as visitor:
+        with suppress(pexpect.TIMEOUT):
+            while True:
+                visitor.send(visitor.read_nonblocking(4096, timeout=2))
+        assert health().startswith("TROUBLE: the line sends back all")
+        visitor.send("1\r")
+        wait_until(lambda: health().startswith("UP"))
 
 
 def test_old_transcripts_of_another_daemon_are_kept_and_counted(serve, tmp_path):

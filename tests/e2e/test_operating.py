@@ -488,7 +488,12 @@ def test_wrong_settings_give_status_2_with_or_without_check(settings, tmp_path, 
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [('pty = "/game"', "read-only"), ('pty = true\npty-group = "0"', "group")]
+    ("line", "cause"),
+    [
+        ('pty = "/game"', "read-only"),
+        ('pty = true\npty-group = "0"', "group"),
+        ('pty = true\nbackend = "basic"\nlibrary = "/programs"', "SAVE could not write"),
+    ],
 )
 def test_check_finds_what_an_ordinary_user_may_not_do(settings, line, cause):
     assert cause in refusal(

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pexpect
 import pytest
 
-from tests.support.command import PATIENCE, TTYHOST, on_mame, refusal, run
+from tests.support.command import PATIENCE, TTYHOST, as_ordinary_user, on_mame, refusal, run
 from tests.support.records import ROOT
 from tests.support.reference import OPENING
 from tests.support.rig import wiring
@@ -180,6 +180,14 @@ def test_a_progress_bar_and_the_report_so_far(serve, tmp_path):
 @pytest.mark.parametrize("flag", ["--json", "--plot"])
 def test_a_report_that_cannot_be_written_is_refused_first(tmp_path, flag):
     assert "cannot write" in refusal("verify", "loop://", flag, tmp_path / "no/a", status=1)
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    tmp_path.chmod(0o777)
+    (kept := tmp_path / "kept.txt").touch(0o444)
+    assert "it is read-only" in refusal(
+        "verify", "loop://", "--json", kept, status=1, prefix=as_ordinary_user()
+    )
 
 
 def test_a_plot_is_refused_in_another_format_or_over_a_report(tmp_path):

@@ -98,7 +98,7 @@ def test_statistics_that_are_restored_from_a_dump_open_and_take_more(is_upgraded
         with stats.writing(path) as database:
             stats.add_rows(database, plays=[(1e9, "a", "")])
     with closing(sqlite3.connect(restored)) as database:
-        database.executescript(dump_of(path))
+        database.executescript(dump_of(path) + "ANALYZE")
     stats.check_contents(restored)
     assert stats.report(restored, "choice") == stats.report(path, "choice")
     with stats.writing(restored) as database:

@@ -130,6 +130,9 @@ class SharedResource:
     def reloaded(self) -> None:
         """The operator has asked for a reload, which leaves its line as it is."""
 
+    def take_over_from(self, other: "SharedResource") -> None:
+        """That is one which its line had before a reload changed it."""
+
     async def open(self) -> None:
         """Take hold of it, or raise `TtyhostError`."""
 

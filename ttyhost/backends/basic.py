@@ -15,11 +15,11 @@ from ttyhost.backends.base import (
     BackendFactory,
     CtrlC,
     OutputParser,
-    SharedResource,
     Visitor,
     Wants,
 )
 from ttyhost.backends.commands import COMMAND, Answer, Errands, errand_for, help_on
+from ttyhost.backends.health import Health
 from ttyhost.backends.options import BasicOptions
 from ttyhost.errors import UsageError, quoted
 from ttyhost.events import PROMPT, Event, Fault, Misprint, Notice, Rest
@@ -39,27 +39,6 @@ REST = 0.02
 
 _RESTING = "the program has long been silent, and is slowed until it prints or asks"
 _SEEN = re.compile(r"[ -~\n]")  # what every terminal prints, and so what the pace holds back
-
-
-class Health(SharedResource):
-    """A locked program is broken from an error stop until a whole run has gone as far with none."""
-
-    def __init__(self) -> None:
-        self._troubles: list[str] = []
-        self._entries = 0  # that the broken run had taken
-
-    def troubles(self) -> list[str]:
-        return self._troubles
-
-    def stopped(self, message: str, entries: int) -> None:
-        self._troubles, self._entries = [message], entries
-
-    def ran_soundly(self, entries: float) -> None:
-        if entries >= self._entries:
-            self._troubles = []
-
-    def reloaded(self) -> None:
-        self._troubles = []
 
 
 class BasicBackend(Backend):

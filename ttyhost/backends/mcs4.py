@@ -13,6 +13,7 @@ from ttyhost.backends.base import (
     Visitor,
     Wants,
 )
+from ttyhost.backends.health import Health
 from ttyhost.backends.options import FIRMWARE_FRAME, EmulatorOptions, FirmwareOptions, RomOptions
 from ttyhost.errors import UnsuitedError
 from ttyhost.events import Event, Fault, Misprint, Rest, Verbatim
@@ -58,6 +59,7 @@ class Mcs4Backend(Backend):
     def __init__(
         self,
         machine: Machine,
+        health: Health,
         *,
         is_our_firmware: bool,
         real_time: bool,
@@ -75,7 +77,7 @@ class Mcs4Backend(Backend):
         self._after_slice = after_slice
         self._owed = 0.0  # seconds that it has run ahead of the wall's clock
         self._is_explained = False  # by a fault or a stall, so that another would say nothing new
-        self._has_had_key = False
+        self._health, self._is_sound, self._keys = health, True, 0
         machine.heeds_glances = real_time
         self.wants = Wants.RUN
 
@@ -97,11 +99,13 @@ class Mcs4Backend(Backend):
             events = [Verbatim(codes)] if codes else []
         if warnings := machine.take_warnings(is_parked=is_parked):
             events += warnings
-            self._is_explained |= any(isinstance(warning, Fault) for warning in warnings)
+            if fault := next((each for each in warnings if isinstance(each, Fault)), None):
+                self._health.stopped(f"a ROM has a fault: {fault.message}", self._keys)
+                self._is_explained, self._is_sound = True, False
         if self.wants is Wants.NOTHING and not self._is_explained:
             # A 4004 has no halt, so a program that only prints ends by jumping to itself.
             cpu = machine.cpu
-            if self._has_had_key or decode(cpu.rom, cpu.pc).target != cpu.pc:
+            if self._keys or decode(cpu.rom, cpu.pc).target != cpu.pc:
                 events.append(Stall(machine.whereabouts()))
             self._is_explained = True
         if self._paper:
@@ -120,7 +124,7 @@ class Mcs4Backend(Backend):
 
     def press(self, key: str) -> list[Event]:
         self.machine.send(ord(key))
-        self._has_had_key = True
+        self._keys += 1
         if self._paper:
             self._paper.tear_off()
             self._paper.typed(key)
@@ -158,6 +162,8 @@ class Mcs4Backend(Backend):
         return MachineView("Intel 4004", [*rows, *memory])
 
     def close(self) -> None:
+        if self._is_sound and self.wants is not Wants.RUN:
+            self._health.ran_soundly(self._keys)
         self.machine.switch_off()
 
 
@@ -245,7 +251,7 @@ def prepare(options: FirmwareOptions | RomOptions, probe: Probe | None = None) -
     files = (
         _Recordings(options, board, rom) if (options.vcd or options.trace) and not probe else None
     )
-    recorder = probe or files
+    recorder, health = probe or files, Health()
 
     def start(visitor: Visitor) -> Mcs4Backend:
         machine = Machine(rom, board, baud, frame, key_baud)
@@ -259,6 +265,7 @@ def prepare(options: FirmwareOptions | RomOptions, probe: Probe | None = None) -
             paper = Paper(terminal.wiring())
         return Mcs4Backend(
             machine,
+            health,
             is_our_firmware=isinstance(options, FirmwareOptions),
             real_time=options.real_time or visitor.audience.is_on_show,
             verbatim=visitor.audience.hears_wire and isinstance(options, RomOptions),
@@ -266,7 +273,8 @@ def prepare(options: FirmwareOptions | RomOptions, probe: Probe | None = None) -
             after_slice=recorder.record if recorder else None,
         )
 
-    return BackendFactory(start, loaded=(rom.image, board), resources=(files,) if files else ())
+    resources = (health, files) if files else (health,)
+    return BackendFactory(start, loaded=(rom.image, board), resources=resources)
 
 
 def _load(options: FirmwareOptions | RomOptions) -> tuple[Board, Rom]:

@@ -37,6 +37,10 @@ _STATUS = {
 }
 
 
+class _ForbiddenError(TtyhostError):
+    """Waiting for the daemon would not help."""
+
+
 @click.command(params=flags(_STATUS | _CONTROL))
 def status(control: Path | None, check: bool | None, **values: bool) -> None:
     """Show each line of the running daemon. The exit status is 1 if none answers."""
@@ -100,7 +104,7 @@ def _scenes(name: str, control: Path | None) -> Iterator[Scene]:
                     view, *rest = reply["scene"]
                     yield Scene(MachineView(*view), *rest)
         except TtyhostError as error:
-            if isinstance(error, UsageError) and not is_known:
+            if isinstance(error, UsageError | _ForbiddenError) and not is_known:
                 raise
         except (OSError, ValueError, KeyError):  # it has gone, or its line has
             pass
@@ -118,7 +122,7 @@ def _asking(
             remedy = "start `ttyhost serve`, or give its --control"
             if folder := channel.out_of_reach():
                 remedy = f"you may not look in {folder}, so {channel.IF_FORBIDDEN}; or {remedy}"
-            raise TtyhostError(f"no daemon answers; {remedy}")
+            raise (_ForbiddenError if folder else TtyhostError)(f"no daemon answers; {remedy}")
         path, *others = paths
         if others and not may_guess:
             names = ", ".join(map(str, paths))
@@ -141,7 +145,8 @@ def _asking(
         cause = getattr(error, "strerror", None) or "it gave no answer"
         is_forbidden = isinstance(error, PermissionError)
         remedy = channel.IF_FORBIDDEN if is_forbidden else "check that it is running"
-        raise TtyhostError(f"no daemon answers at {path}: {cause}; {remedy}") from error
+        kind = _ForbiddenError if is_forbidden else TtyhostError
+        raise kind(f"no daemon answers at {path}: {cause}; {remedy}") from error
     with stream:
         if "error" in reply:
             raise (UsageError if reply.get("is_usage") else TtyhostError)(reply["error"])

@@ -14,7 +14,7 @@ from ttyhost import backends
 from ttyhost.errors import TtyhostError, UsageError
 from ttyhost.lines.options import LINE_KINDS
 from ttyhost.options import FILE, FLAG, Option, Values, build, declared, key, number
-from ttyhost.outputs import check_new, check_outputs, is_writable_folder
+from ttyhost.outputs import can_make_folder, check_new
 from ttyhost.system import channel, process
 from ttyhost.tables import read_table, read_toml
 from ttyhost.terminals.wiring import TerminalOptions
@@ -60,19 +60,16 @@ class DaemonOptions:
 
             with suppress(stats.UnusableError):  # the games go on, and `status` tells of it
                 stats.check_header(self.stats)
-            check_outputs([self.stats])
+            if not os.path.isdir(os.path.dirname(os.path.realpath(self.stats))):
+                raise TtyhostError(f"cannot write {self.stats}: its folder is missing; make it")
         if self.control:
             check_new(self.control, channel.is_leftover, channel.LEFTOVER)
             if len(os.fsencode(self.control)) > (most := channel.LONGEST_PATH):
                 raise TtyhostError(f"--control may have {most} characters; shorten it")
         if self.transcripts_days and not self.transcripts:
             raise UsageError("--transcripts-days needs --transcripts, with their folder")
-        if folder := self.transcripts:  # it will be made if need be
-            nearest = next(filter(os.path.exists, (folder, *folder.absolute().parents)))
-            if not is_writable_folder(nearest):
-                raise TtyhostError(
-                    f"cannot write transcripts in {folder}; choose a folder that you can"
-                )
+        if (folder := self.transcripts) and not can_make_folder(folder):
+            raise TtyhostError(f"cannot write transcripts in {folder}; choose another folder")
 
 
 LINE_OPTIONS = declared(*LINE_KINDS.values())

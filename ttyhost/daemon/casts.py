@@ -91,7 +91,7 @@ class CastFiles:
             return None
         return (
             f"transcripts older than --transcripts-days that this daemon may not delete: "
-            f"{self._overdue}; delete or move them from {self._path}, and reload"
+            f"{self._overdue}; delete or move them from {self._path}, and reload or wait an hour"
         )
 
     def write(self, batch: list[Addition]) -> None:

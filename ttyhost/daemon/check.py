@@ -15,6 +15,7 @@ from ttyhost.daemon.virtual import VirtualClock
 from ttyhost.errors import UsageError, quoted
 from ttyhost.events import Fault, Notice, SessionEvent
 from ttyhost.keys import escaped
+from ttyhost.outputs import can_make_folder
 
 LONGEST_TRIAL = 2.0  # seconds of the processor's time, for each program or ROM
 
@@ -27,6 +28,9 @@ def check(settings: Settings, plans: Sequence[LinePlan]) -> str:
         from ttyhost import stats  # SQLite is slow to import
 
         stats.check_contents(path)  # which would slow a start, and must not prevent one
+    for folder in (folder for plan in plans for folder in plan.backend.given("library")):
+        if not can_make_folder(folder):
+            raise UsageError(f"SAVE could not write in {folder}; choose another --library")
     files = len({path for plan in plans for path in plan.backend.inputs})
     unchecked = dict.fromkeys(thing for plan in plans for thing in plan.unchecked())
     return "\n".join(

@@ -43,13 +43,11 @@ class _Discarder:
 
     longest_run = 1
 
-    def __init__(self, type_ahead: TypeAhead, row_end: bytes) -> None:
-        self.is_in_reply = False
-        self._type_ahead, self._row_end = type_ahead, row_end
+    def __init__(self, type_ahead: TypeAhead, printout: Printout) -> None:
+        self._type_ahead, self._printout = type_ahead, printout
 
     def printed(self, run: Run) -> None:
-        self.is_in_reply |= self._row_end in run.codes
-        if self.is_in_reply and without_parity(run.codes) != XON:  # which only follows a prompt
+        if not self._printout.awaits_reply and without_parity(run.codes) != XON:  # after a prompt
             self._type_ahead.clear()
 
 
@@ -63,7 +61,8 @@ class Input:
         self.last_keys = ""  # that the backend has taken
         self.has_end_ahead = False  # behind input that has not been read
         self._wants_echo = True  # a telnet client may say otherwise
-        self._wiring = config.wiring
+        self.self_play = ""  # what to say of it, from when it is noticed until a key is taken
+        self._config, self._wiring = config, config.wiring
         self._echo = echo
         self._printout, self._output = printout, printout.queue
         self._keyboard = Keyboard(config.wiring)
@@ -71,9 +70,8 @@ class Input:
         self._keeps_type_ahead = config.keeps_type_ahead
         self._deaf_until = now + config.settle
         self._awaits_lull = False
-        self._discarder = _Discarder(self.type_ahead, self._output.row_end[:1])
         if not config.keeps_type_ahead:
-            self._output.add_reader(self._discarder)
+            self._output.add_reader(_Discarder(self.type_ahead, printout))
 
     def is_deaf(self, now: float) -> bool:
         return now < self._deaf_until
@@ -89,6 +87,7 @@ class Input:
             return Heard.NOTHING
         if type(echo) is SelfPlay and echo.is_shown_by(data, now, output.sent_at):
             echo.forget()
+            self.self_play = _advice_on_self_play(self._config)
             self._await_lull(now)
             return Heard.SELF_PLAY
         keys = self._keyboard.decode(data, now, raw=raw)
@@ -118,7 +117,8 @@ class Input:
 
     def press_keys(self, backend: Backend, now: float) -> tuple[str, Sequence[Event]]:
         """The keys that it takes in one step, and what it says to them."""
-        muting, count, self._discarder.is_in_reply = self._printout.muting, 0, False
+        muting, count, self.self_play = self._printout.muting, 0, ""
+        self._printout.awaits_reply = not self._keeps_type_ahead
         events: list[Event] = []
         is_doubled = backend.always_echoes and self._wiring.prints_own_keys
         is_echoed = self._wants_echo and not is_doubled
@@ -140,7 +140,7 @@ class Input:
         self._deaf_until = now + LULL + 2 * self._wiring.character_time
 
 
-def advice_on_self_play(config: SessionConfig) -> str:
+def _advice_on_self_play(config: SessionConfig) -> str:
     if config.role is Role.FIXED:
         remedy = "give --loopback for a current loop, or --modem for a modem"
     elif config.role is Role.CALL and not config.on_network:

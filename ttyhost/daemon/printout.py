@@ -19,6 +19,7 @@ class Printout:
         self.queue = queue
         self.muting = Muting()
         self.rest = RestClock()
+        self.awaits_reply = False  # set it, and the backend's next new row clears it
         self._tell = tell
         self._cps = queue.wiring.cps
         self._redraw = Redraw(paced=bool(self._cps)) if queue.wiring.home else None
@@ -32,6 +33,8 @@ class Printout:
                     self.rest.owe(event.seconds, now)
                 elif not isinstance(event, Output):
                     self._tell(event)
+        if self.awaits_reply:
+            self.awaits_reply = not any(type(text) is str and "\n" in text for text in outputs)
         if self.muting.is_on:
             if self.muting.is_aborting and self._cps:  # or nothing would hold the backend back
                 length = sum(len(output) for output in outputs if isinstance(output, str))

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -129,11 +130,15 @@ class LineService:
         """The same line, as it was before a reload changed it."""
         self.counters, self.watchers = other.counters, other.watchers
         self.line.outages = other.line.outages
+        for new, old in product(self._config.backend.resources, other._config.backend.resources):
+            new.take_over_from(old)
 
     def status(self) -> dict[str, Any]:
         line = self.line
         boards = [board for each in self._config.backend.resources if (board := each.status())]
         troubles = [archive.trouble(line) for archive in self._context.archives.values()]
+        if self._config.role is Role.FIXED:  # a caller's echo is no fault of the line's
+            troubles += [(session.input.self_play, 0) for session in self.sessions]
         last_key_at = max([self.counters.last_key_at, *(s.idle.last_key_at for s in self.sessions)])
         last_key = time.time() - self._context.driver.clock() + last_key_at
         return {

@@ -12,7 +12,7 @@ from ttyhost.backends.base import KEY_WANTED, RUN_WANTED, Backend, BackendFactor
 from ttyhost.config.planning import SessionConfig
 from ttyhost.daemon.attendance import Attendance
 from ttyhost.daemon.clocks import IdleClock
-from ttyhost.daemon.input import KEY, NOISE, Heard, Input, advice_on_self_play
+from ttyhost.daemon.input import KEY, NOISE, Heard, Input
 from ttyhost.daemon.output import OutputQueue
 from ttyhost.daemon.phases import CLOSED, DORMANT, FRESH, LEAVING, PLAYING, Cause, next_phase
 from ttyhost.daemon.printout import Printout
@@ -108,7 +108,7 @@ class Session:
             elif heard is Heard.CTRL_C:
                 return self._interrupt(now)
             elif heard is Heard.SELF_PLAY:
-                self.tell(Fault(advice_on_self_play(self.config)))
+                self.tell(Fault(self.input.self_play))
                 self._on(Cause.SELF_PLAY, now)
         elif arrival is LinkEvent.BREAK and not self.input.is_deaf(now):
             self.input.type_ahead.clear()

@@ -82,6 +82,10 @@ class SharedBoard(SharedResource):
             if self.checker:
                 log.info("%s: %s", self._title, self.checker.summary())
 
+    def take_over_from(self, other: SharedResource) -> None:
+        if isinstance(other, SharedBoard) and other.name == self.name and self.checker:
+            self.checker.is_in_doubt |= bool(other.checker and other.checker.is_in_doubt)
+
     def status(self) -> dict[str, object]:
         is_mismatched = self._state == "up" and self.checker and self.checker.is_in_doubt
         return {
