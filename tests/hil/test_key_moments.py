@@ -92,6 +92,35 @@ def test_the_margins_are_those_of_the_worst_moment(tmp_path):
     assert set(causes) == {"sending", "receiving"}
 
 
+@pytest.mark.parametrize(
+    ("between_polls", "is_sound"),
+    [
+        ("jms one_bit\n rdr\n rar\n jcn nc, getc", False),
+        ("isz r10, getc\n jms one_bit\n jun getc", False),
+        ("isz r10, getc\n isz r11, getc\n jms one_bit\n jun getc", False),
+        ("isz r10, getc\n isz r11, getc\n jun getc", True),
+    ],
+    ids=["every other poll", "every 16th", "every 256th", "it only counts"],
+)
+def test_a_loop_that_looks_away_for_a_bit_fails(tmp_path, between_polls, is_sound):
+    nim = (ROOT / "docs/examples/nim.asm").read_text()
+    (path := tmp_path / "a.asm").write_text(
+        nim.replace("jcn nc, getc", f"jcn c, got\n {between_polls}\ngot:")
+    )
+    done = run("verify", "--script", ROOT / "docs/examples/test_nim.tty", "--rom", path)
+    assert (done.returncode, b"PASS" in done.stdout) == (not is_sound, is_sound)
+
+
+@pytest.mark.parametrize(
+    ("bits", "frame", "warns"), [(11, "8N2", 0), (10, "8N2", 1), (10, "8N1", 0)]
+)
+def test_a_second_stop_bit_that_is_missing_is_named(tmp_path, bits, frame, warns):
+    nim = (ROOT / "docs/examples/nim.asm").read_text()
+    (path := tmp_path / "a.asm").write_text(nim.replace("16 - 11", f"16 - {bits}"))
+    done = run("play", "--rom", path, "--rom-frame", frame, "--cps", 0, keys=b"1\n")
+    assert (b"I TAKE" in done.stdout, done.stderr.count(b"send two stop bits")) == (True, warns)
+
+
 @pytest.mark.parametrize(("least", "status"), [(4.4, 0), (4.5, 1)])
 def test_a_least_margin(least, status):
     done = run("verify", "--script", ROOT / "docs/examples/test_nim.tty", "--min-margin", least)

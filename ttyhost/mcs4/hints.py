@@ -14,6 +14,10 @@ EVIDENCE = 64  # changes of a port that are kept, and that settle the matter
 PROOF = 8  # characters, all sound, that show the transmit pin to be the right one
 SLOWEST = 40  # baud; a slower pin is not taken for a serial wire
 TOLERANCE = 0.03  # of a bit's length; a smaller error alone garbles nothing
+HURRIED = (
+    "the ROM starts a character before the last one's stop bits are over, which a Model 33 would "
+    "misprint; send two stop bits, or give --rom-frame 8N1"
+)
 _REMEDY = "in a --board file, write"
 
 Port = tuple[str, int]  # "ram", "rom" or "test", and its number
@@ -25,6 +29,7 @@ class Hints:
     def __init__(self, board: Board, baud: float, frame: Frame) -> None:
         self._board, self._baud, self._frame = board, baud, frame
         self._bit_time = board.cycle_rate / baud
+        self._least_spacing = (frame.bits - 0.5) * self._bit_time if baud <= 110 else 0
         self._is_inverted = False
         self._told: set[str] = set()
         self.is_watching = True  # for writes, until the transmit pin is right or has had its hint
@@ -81,6 +86,13 @@ class Hints:
         hints = [hint for role, hint in found.items() if role not in self._told]
         self._told.update(found)
         return hints
+
+    def has_just_hurried(self, decoder: Decoder) -> bool:
+        """A UART needs only the first stop bit, so this matters only at a teletype's speeds."""
+        if decoder.closest >= self._least_spacing or not decoder.is_sound:
+            return False
+        self._least_spacing = 0
+        return True
 
     def _polarity(self) -> str:
         pin, mark = self._board.receive

@@ -3,8 +3,10 @@
 It goes by what the ROM does, and never by where it is.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from enum import Enum, IntEnum, auto
+from itertools import pairwise
 
 from ttyhost.mcs4.cpu import Cpu
 from ttyhost.mcs4.delays import advance
@@ -14,7 +16,7 @@ GLANCES = 2  # so many in a row, with printing between, are a habit
 WAITING_RATE = 1000  # polls a second; a ROM that makes fewer is working, with an eye on the pin
 PATIENCE = 10.0  # seconds of the 4004's time
 LOOK_AHEAD = 48  # instructions that `heeds_start_bit` follows, to each look at the pin
-LAP = 2000  # instructions, or whole delays, in which `head_of_loop` expects to come round
+LAP = 2000  # instructions, or whole delays, in which a loop is expected to come round
 
 
 class Activity(IntEnum):
@@ -108,6 +110,26 @@ def head_of_loop(cpu: Cpu, read: Callable[[int | None], int]) -> int:
         advance(twin)
         places.append((twin.depth, twin.pc))
     return min(places[LAP:])[1]
+
+
+def longest_gap(cpu: Cpu, port: int | None, read: Callable[[int | None], int]) -> int:
+    """The most cycles between two looks at the idle receive pin, in the loop that it is in.
+
+    A gap that comes only once in two laps is on the way into the loop, or out of it.
+    """
+    looks: list[int] = []
+
+    def look(at: int | None) -> int:
+        looks.extend([twin.cycles] * (at == port))
+        return read(at)
+
+    twin, start, laps = cpu.twin(look), cpu.state(), 0
+    for _ in range(2 * LAP):
+        advance(twin)
+        if twin.pc == cpu.pc and twin.state() == start and (laps := laps + 1) > 2:
+            break
+    gaps = Counter(later - earlier for earlier, later in pairwise(looks))
+    return max((gap for gap, count in gaps.items() if count > 1), default=0)
 
 
 def heeds_start_bit(cpu: Cpu, port: int | None, idle: int, flip: int) -> bool:

@@ -14,8 +14,15 @@ from ttyhost.mcs4.boards import Board
 from ttyhost.mcs4.coverage import passes_for
 from ttyhost.mcs4.cpu import Cpu, ProgramRam
 from ttyhost.mcs4.diagnostics import DiagnosticKind, warnings_of
-from ttyhost.mcs4.hints import Hints
-from ttyhost.mcs4.idleness import POLLS, Activity, Idleness, head_of_loop, heeds_start_bit
+from ttyhost.mcs4.hints import HURRIED, Hints
+from ttyhost.mcs4.idleness import (
+    POLLS,
+    Activity,
+    Idleness,
+    head_of_loop,
+    heeds_start_bit,
+    longest_gap,
+)
 from ttyhost.mcs4.translator import Rom
 from ttyhost.mcs4.uart import MARK, SPACE, Decoder, Encoder
 
@@ -24,8 +31,8 @@ BLOCKS_A_SLICE = 320  # blocks, or laps of a loop; about a quarter of a millisec
 Runner: TypeAlias = Callable[[Cpu, int, int], None]  # like `Rom.run`
 Edge: TypeAlias = tuple[float, str, int]  # the cycle, "tx", "rx" or a port's pin, and the level
 
-# Where a start edge falls between two polls: at 0 the later one sees it at once, and at 1 the
-# earlier one has just missed it.
+# Where a start edge falls in the longest gap of a polling loop: at 0 the poll that ends the gap
+# sees it at once, and at 1 the poll that begins it has just missed it.
 EXTREME_MOMENTS = (0.0, 0.999)
 EVERY_MOMENT = (*EXTREME_MOMENTS, *(n / 8 for n in (4, 2, 6, 1, 5, 3, 7)))
 
@@ -52,7 +59,7 @@ class Machine:
         self._hints = Hints(board, baud, frame)
         self._bit_time = board.cycle_rate / baud
         self._key_bit_time = board.cycle_rate / (key_baud or baud)
-        self._keys_begun = 0
+        self._keys_begun = self._longest_gap = 0
         self._inputs: dict[int | None, int] = {}  # by ROM port, or None for TEST; the rest read 0
 
         out, back = board.transmit, board.receive
@@ -167,6 +174,8 @@ class Machine:
             new = list(self.cpu.diagnostics.values())[self._diagnostics_seen :]
             warnings += warnings_of(new, self._explained, self.cpu.rom, self.source)
             self._diagnostics_seen = len(self.cpu.diagnostics)
+        if self._hints.has_just_hurried(self.decoder):
+            warnings.append(Notice(HURRIED))
         is_deaf = self.repeating and not self.listening
         is_parked = is_parked or self.repeating
         warnings += map(Fault, self._hints.take(self.decoder, is_parked=is_parked, is_deaf=is_deaf))
@@ -184,6 +193,8 @@ class Machine:
         if self._key is not None and not self._is_awaited:
             idle = self._readings[MARK]
             self._is_held = not heeds_start_bit(cpu, self._in_port, idle, self._in_mask)
+        if self._key is not None and self.moments and not self._is_held:
+            self._longest_gap = longest_gap(cpu, self._in_port, self.input)
         self.runner(cpu, BLOCKS_A_SLICE, until)
         self._decode()
         self.decoder.advance(cpu.cycles)
@@ -271,11 +282,16 @@ class Machine:
         return self._encoder.level(cycle)
 
     def _lead(self, gap: int) -> float:
-        """The cycles by which this key's start edge comes before the usual moment."""
+        """The cycles by which this key's start edge comes before the usual moment.
+
+        The key is not kept for the longest gap, which would upset a ROM that counts its polls.
+        Instead this poll hears it as late as the one after that gap would.
+        """
         if not self.moments:
             return 0
         self._keys_begun += 1
-        return gap * self.moments[(self._keys_begun - 1) % len(self.moments)] - 1
+        moment = self.moments[(self._keys_begun - 1) % len(self.moments)]
+        return max(gap, self._longest_gap) * moment - 1
 
     def _end_looks(self) -> None:
         if self._looks:

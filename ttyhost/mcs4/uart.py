@@ -21,6 +21,7 @@ class Decoder:
         self.codes = bytearray()
         self.characters = self.framing_errors = 0
         self.stray_edges = 0  # in the first half of a start bit, or near the middle of any bit
+        self.closest = NEVER  # the fewest cycles from one start bit to the next
         self.edges: deque[int] = deque(maxlen=64)  # the times of the latest
         self._bit_time = bit_time
         self._stop_bit = frame.word_bits + 1  # the first one's place; the start bit's is 0
@@ -58,6 +59,8 @@ class Decoder:
             else:
                 if start != -NEVER:
                     self._finish(samples)
+                    if time < self.closest and samples < 0:
+                        self.closest = time
                 start, samples = (cycle, 0) if samples < 0 else (-NEVER, -1)
         self._start, self._samples = start, samples
 
