@@ -16,6 +16,9 @@ pytestmark = pytest.mark.slow
 class SlowBoard(Worker):
     """It echoes, and after CR prints `before`, is busy for 1.4 s, and prints `after`."""
 
+    before_later = None  # in place of `before`, after the banner's
+    delay_of_reset = 0
+
     def __init__(self, before, after, *, is_deaf=True, starts_slowly=False):
         self._master, self._slave = os.openpty()
         tty.setraw(self._slave)
@@ -30,13 +33,14 @@ class SlowBoard(Worker):
             return
         key = os.read(self._master, 1)
         if key == b"\x03":
+            time.sleep(self.delay_of_reset)
             os.write(self._master, b"\r\nREADY\r\n" + (self._before[2:] or b"> "))
             if self._starts_slowly:
                 self._work()
         elif key == b"\r":
             self.entries.append(self._entry.decode())
             self._entry = b""
-            os.write(self._master, self._before)
+            os.write(self._master, self.before_later or self._before)
             self._work()
             os.write(self._master, self._after)
         else:
@@ -86,3 +90,22 @@ def test_keys_lost_before_the_first_echo_fail_the_run(cleanup):
     done = play(cleanup(SlowBoard(b"\r\n? ", b"", starts_slowly=True)), b"123456789\n12\n")
     assert done.returncode == 1
     assert b"may have missed '1" in done.stderr
+
+
+def test_keys_fail_the_run_even_if_every_one_would_be_lost(cleanup):
+    done = play(cleanup(SlowBoard(b"\r\n", b"")), b"\n1\n2\n3\n")
+    assert (done.returncode, b"may have missed '1'" in done.stderr) == (1, True)
+
+
+def test_a_board_may_ask_with_another_prompt_than_its_first(cleanup):
+    board = cleanup(SlowBoard(b"\r\n? ", b"", is_deaf=False))
+    board.before_later = b"\r\nNEXT MOVE: "
+    assert (play(board, b"1\n2\n").returncode, board.entries) == (0, ["1", "2"])
+
+
+def test_a_script_passes_on_a_board_that_is_slow_to_answer_each_reset(cleanup, tmp_path):
+    board = cleanup(SlowBoard(b"\r\n? ", b"", is_deaf=False))
+    board.delay_of_reset = 1.4
+    (script := tmp_path / "a.tty").write_text("< READY\n< ? \\\n> 1\n< ? \\\n")
+    done = run("verify", board.path, "--script", script, "--device-reset", "ctrl-c", "--timeout", 4)
+    assert (done.returncode, board.entries) == (0, ["1"]), done.stdout

@@ -108,13 +108,13 @@ class Seat:
         text = self.typist.paper.text
         return text.endswith(":") and bool(BASIC_STOP_SO_FAR.fullmatch(text))
 
-    async def reset(self) -> bool:
+    async def reset(self, *, once: bool = False) -> bool:
         """Say whether it answers: only then has it started over. With no reset, press Enter."""
         typist, how = self.typist, self.seating.reset
         typist.tear_off()
         if how in ("ctrl-c", "none"):
             key = CTRL_C if how == "ctrl-c" else ENTER
-            is_heard = await typist.press_until_heard(key, once=False)
+            is_heard = await typist.press_until_heard(key, once=once)
         elif how == "button":
             self.seating.ask("Press RESET on the board.")
             is_heard = await typist.await_print(max(BUTTON_WAIT, typist.timeout))

@@ -215,9 +215,9 @@ class Typist:
                 return is_patient and not self.flooded
         return False
 
-    async def await_quiet(self, *, carefully: bool = False) -> None:
+    async def await_quiet(self, *, carefully: bool = False, at_least: float = 0) -> None:
         """Wait until the line has been quiet for a moment, or will clearly never be."""
-        quiet = max(2 * self.quiet, CAREFUL_QUIET) if carefully else self.quiet
+        quiet = max(2 * self.quiet, CAREFUL_QUIET) if carefully else max(self.quiet, at_least)
         give_up = self.wire.now() + min(5 * quiet, max(quiet, self.timeout / 4))
         while (now := self.wire.now()) <= give_up and not self.flooded:
             if not await self.listen(max(self._last_heard, self._last_typed) + quiet - now):

@@ -76,8 +76,11 @@ async def _start_over(seat: Seat, plan: Plan, *, is_fresh: bool) -> None:
         is_heard = await typist.await_print(typist.timeout)
     else:
         await typist.await_silence(SETTLE, EVIDENCE)  # a board is deaf while it prints
-        greeting = typist.paper.after(0)
+        greeting, began = typist.paper.after(0), typist.wire.now()
         is_heard = await seat.reset()
+        if is_heard and typist.has_retyped:  # it may only be slow, and so answer each Ctrl-C
+            await typist.await_silence(typist.wire.now() - began + SETTLE, at_most=typist.timeout)
+            is_heard = await seat.reset(once=True)
     if is_heard and seat.is_at_basics_stop:
         is_heard = await plan.start_basic(seat, greeting)
     if not is_heard:

@@ -14,6 +14,7 @@ NO_ANSWER = 5.0  # to a key or a reset, after which the board is taken to be off
 LONGEST_THOUGHT = 30.0  # in the middle of a reply; an old machine's BASIC is slow
 LULL = 1.0  # ends the reply of a board that shows no prompts
 LONGEST_REPLY = 120.0
+LONGEST_DEAFNESS = 2.5  # after its last print, that is allowed for in learning whether it echoes
 SLOW_ANSWER = 1.0  # beyond the usual quiet, for the first echo, and for a sign of life
 
 MOST_CHARACTERS = 1024  # in a reply; after more the board is babbling, and is not waited for
@@ -25,6 +26,7 @@ _HARMLESS = "100"  # neither a square nor a cold start; at BASIC's prompt it wou
 
 LONGEST_OPENING = 4096  # characters; only the end of a longer one is kept
 
+_OTHER_PROMPT = re.compile(r"[:>?*] ?\Z")  # or the middle of a row, until a lull shows which
 _KNOWN_START = re.compile(rf"{FULL.banner[:11]}|\A\n*?(\n?{SQUEEZED.new_game.strip()})")
 
 # How a game that goes on may answer a key that it does not know, after any echo of it.
@@ -83,6 +85,8 @@ class Operator:
             if is_answered and is_text and may_be_busy and not await self._get_echo(key):
                 self._note_loss(key)
             return is_answered
+        if is_text and 0 < self._echo_trials < ECHO_TRIALS:  # it may only have been deaf
+            await typist.await_quiet(at_least=LONGEST_DEAFNESS)
         await typist.press(key, carefully=not self._has_echoed)
         if is_text:
             self._unechoed = (self._unechoed + key)[:MOST_UNECHOED]
@@ -204,9 +208,10 @@ class Operator:
                 or self.wire.now() > give_up
             ):
                 return True
-            is_working = self.expects_prompts or typist.paper.text.endswith(".")
+            owes_prompt = self.expects_prompts and not _OTHER_PROMPT.search(typist.paper.text[-2:])
+            is_working = owes_prompt or typist.paper.text.endswith(".")
             if not await typist.await_print(LONGEST_THOUGHT if is_working else self._lull):
-                return typist.flooded or not self.expects_prompts
+                return typist.flooded or not owes_prompt
         self.is_at_prompt = self.expects_prompts = True
         typist.measure_reply()
         return True
