@@ -5,7 +5,7 @@ A game that shows the least such error shows every greater one, so only the leas
 """
 
 from collections.abc import Hashable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from math import ceil
 from typing import TypeAlias
@@ -23,7 +23,8 @@ _THROUGH = {square: [line for line in WIN_LINES if square in line] for square in
 _DIRECTION: dict[_WinLine, int] = {line: index // 3 for index, line in enumerate(WIN_LINES)}
 
 
-def faults_shown(player: Player, starts: list[int]) -> dict[int, dict[Game, set[Fault]]]:
+@lru_cache(maxsize=1)  # --margins plays the same tour a dozen times
+def faults_shown(player: Player, *starts: int) -> dict[int, dict[Game, set[Fault]]]:
     """For each board on which X is first asked to play, each game and the faults that it shows."""
 
     @cache

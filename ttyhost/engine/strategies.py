@@ -1,6 +1,7 @@
 """The players of O, by the names that `--strategy` takes."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from ttyhost.engine.board import (
@@ -27,7 +28,8 @@ class Weights(NamedTuple):
     worth: dict[int, int]  # by that sum
 
 
-class Player(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Player:
     move: Strategy
     scores: Scorer
     weights: Weights | None = None

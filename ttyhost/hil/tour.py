@@ -220,7 +220,7 @@ def sitting(dialogue: Dialogue, player: Player, *, everything: bool) -> Iterator
     if everything:
         checks = {s: {game: {(s, game)} for game in games_from(s, player.move)} for s in starts}
     else:
-        checks = faults_shown(player, starts)
+        checks = faults_shown(player, *starts)
     # How many games make each check that is still to be made.
     left = Counter(chain.from_iterable(c for games in checks.values() for c in games.values()))
     played: set[tuple[int, Game]] = set()
