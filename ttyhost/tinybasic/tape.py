@@ -38,11 +38,12 @@ class TapeEditor(Editor):
         )
         self._last = ""
         self._is_marked = False
-        self._maybe_title = 0  # characters that, like PRIMES, are a title if a line follows
+        self._maybe_title = 0  # characters before blank tape that may be a title, or begin a line
 
     def press(self, key: str) -> list[Event]:
-        entry, is_blank_tape = self._entry, key == self._last == NUL and not self._is_marked
-        if is_blank_tape and not _LINE.match(entry.lstrip(": ")):
+        entry = self._entry
+        is_wrapped = self._is_marked and _NUMBERED.match(entry)  # so any NULs are only padding
+        if key == self._last == NUL and not is_wrapped and not _LINE.match(entry.lstrip(": ")):
             if not (_STATEMENT.match(entry) or _NUMBERED.match(entry)):
                 self.take()  # those holes were for the eye
             self._maybe_title = len(self._entry)
@@ -55,9 +56,10 @@ class TapeEditor(Editor):
         return key == ENTER and not self._is_marked
 
     def take(self) -> str:
-        entry = super().take()
+        entry, self._is_marked = super().take(), False
         rest, self._maybe_title = entry[self._maybe_title :], 0
-        return rest if _NUMBERED.match(rest) else entry
+        is_one_statement = _STATEMENT.match(entry.replace(" ", "")) and not _NUMBERED.match(rest)
+        return entry if is_one_statement else rest
 
 
 def is_tape(data: bytes) -> bool:
