@@ -10,9 +10,11 @@ import pytest
 from tests.support import roms
 from tests.support.command import refusal, run
 from tests.support.exhibit import ENTRIES, NIGHT, exhibit
+from tests.support.records import ROOT
 from tests.support.reference import OPENING
 from tests.support.rig import Rig
 from tests.support.teleprinter import FiveLevel, five_level_keys
+from ttyhost.backends.base import Audience
 from ttyhost.config.planning import Planner
 from ttyhost.config.settings import Settings
 from ttyhost.errors import UsageError
@@ -271,3 +273,10 @@ def test_a_key_that_follows_the_prompt_at_once_is_not_dropped():
     while not paper.endswith(b"PLAY? "):
         paper += rig.read(0.02)
     assert "I PLAY 5" in rig.type("1\r", 60)
+
+
+def test_hasty_keys_are_dropped_when_a_roms_codes_go_out_as_they_are():
+    rom = ROOT / "docs/examples/nim.asm"
+    rig = Rig(rom=rom, cps=10, no_type_ahead=True, audience=Audience(hears_wire=True))
+    rig.read(30)
+    assert rig.type("1\r2\r", 60).count("I TAKE") == 1

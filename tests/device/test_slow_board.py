@@ -103,6 +103,12 @@ def test_a_board_may_ask_with_another_prompt_than_its_first(cleanup):
     assert (play(board, b"1\n2\n").returncode, board.entries) == (0, ["1", "2"])
 
 
+def test_a_pause_after_a_colon_does_not_end_a_reply(cleanup):
+    board = cleanup(SlowBoard(b"\r\n? ", b"5\r\n? "))
+    board.before_later = b"\r\nMY MOVE: "
+    assert b"MY MOVE: 5" in play(board, b"1\n").stdout
+
+
 def test_a_script_passes_on_a_board_that_is_slow_to_answer_each_reset(cleanup, tmp_path):
     board = cleanup(SlowBoard(b"\r\n? ", b"", is_deaf=False))
     board.delay_of_reset = 1.4

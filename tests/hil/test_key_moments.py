@@ -10,13 +10,17 @@ from tests.support import roms
 from tests.support.command import run
 from tests.support.records import ROOT
 from tests.support.slow import first
+from ttyhost.frames import Frame
 from ttyhost.hil.emulation import plan_backend
 from ttyhost.hil.margins import measure_margins
 from ttyhost.hil.replay import Replay
 from ttyhost.hil.script import parse_script
 from ttyhost.hil.sitting import run_script
 from ttyhost.mcs4.asm import assemble
+from ttyhost.mcs4.boards import load_board
 from ttyhost.mcs4.cpu import Cpu
+from ttyhost.mcs4.machine import EXTREME_MOMENTS, Machine
+from ttyhost.mcs4.translator import Rom
 
 BIT = 5_068_000 / 56 / 9600  # cycles
 KEYS = "U*5J"
@@ -134,3 +138,51 @@ def test_the_game_hears_a_key_at_any_moment_and_well_off_speed(board, baud):
     script = parse_script(GAME, Path("a.tty"))
     line = plan_backend({"board": board, "rom_baud": baud})
     assert asyncio.run(measure_margins(line, Replay(script), 1)).least > 3
+
+
+FALLS_ASLEEP = """
+wait:   fim p5, 0
+awake:  rdr
+        rar
+        jcn c, heard
+        fim p6, 0EH
+pause:  isz r12, pause
+        isz r13, pause
+        isz r10, awake
+        isz r11, awake
+asleep: jms one_bit
+        jms one_bit
+        rdr
+        rar
+        jcn nc, asleep
+heard:  jun got
+"""
+AWAITS_QUIET = """
+wait:   ldm 16 - 11
+        xch r10
+quiet:  jms one_bit
+        rdr
+        rar
+        jcn c, wait
+        isz r10, quiet
+ready:  rdr
+        rar
+        jcn nc, ready
+        jun got
+"""
+
+
+@pytest.mark.parametrize("waiting", [FALLS_ASLEEP, AWAITS_QUIET], ids=["asleep", "quiet"])
+def test_a_slow_loop_before_or_after_the_true_one_is_no_fault(tmp_path, waiting):
+    nim = (ROOT / "docs/examples/nim.asm").read_text()
+    source = nim.replace("rdr\n        rar\n        jcn nc, getc", "jun wait\ngot:")
+    (path := tmp_path / "a.asm").write_text(f"{source}\n org 200H{waiting}")
+    machine = Machine(Rom(assemble(path, {}).image), load_board("intellec4"), 110, Frame(8, "N", 2))
+    machine.moments = EXTREME_MOMENTS
+    for key in b"2\r1\r":
+        while not machine.listening:
+            machine.run(500)
+        machine.send(key)
+        machine.run(500)
+    machine.run(500_000)
+    assert (machine.take_output().count(b"I TAKE 3"), machine.take_warnings()) == (2, [])

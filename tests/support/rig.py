@@ -2,6 +2,7 @@
 
 import copy
 import heapq
+from dataclasses import replace
 from itertools import count
 
 from tests.support.reference import paper_of
@@ -16,12 +17,13 @@ from ttyhost.terminals.wiring import TerminalOptions
 _PLACES = {"pty": "", "port": "loop://", "console": None}
 
 
-def config_for(kind="pty", **options):
+def config_for(kind="pty", audience=None, **options):
     place = _PLACES.get(kind, Endpoint.parse("0"))
     options |= {"rom": (options["rom"],)} if "rom" in options else {}  # a set of one chip
     request = LineRequest(kind, {kind: place, "cps": 0} | options)
     # Not `plan_all`, which checks that the line could be opened. Windows has no pty to open.
-    return Planner(Settings((request,))).plan_line(request).config
+    config = Planner(Settings((request,))).plan_line(request).config
+    return replace(config, audience=audience or config.audience)
 
 
 def wiring(on_port=False, **options):

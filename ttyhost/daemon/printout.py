@@ -5,8 +5,8 @@ from typing import get_args
 
 from ttyhost.daemon.clocks import RestClock
 from ttyhost.daemon.output import OutputQueue
-from ttyhost.events import Event, Output, Pause, Rest, SessionEvent
-from ttyhost.keys import ENTER
+from ttyhost.events import Event, Output, Pause, Rest, SessionEvent, Verbatim
+from ttyhost.keys import ENTER, without_parity
 from ttyhost.terminals.printer import LAST_LOOK, Muting, Redraw
 
 _OUTPUTS = frozenset(get_args(Output))
@@ -34,7 +34,7 @@ class Printout:
                 elif not isinstance(event, Output):
                     self._tell(event)
         if self.awaits_reply:
-            self.awaits_reply = not any(type(text) is str and "\n" in text for text in outputs)
+            self.awaits_reply = not any(map(_ends_a_row, outputs))
         if self.muting.is_on:
             if self.muting.is_aborting and self._cps:  # or nothing would hold the backend back
                 length = sum(len(output) for output in outputs if isinstance(output, str))
@@ -67,3 +67,8 @@ class Printout:
     def start_over(self) -> None:
         if self._redraw:
             self._redraw.start_over()
+
+
+def _ends_a_row(output: Output) -> bool:
+    text = without_parity(output.codes) if isinstance(output, Verbatim) else output
+    return isinstance(text, str) and "\n" in text

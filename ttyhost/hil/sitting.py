@@ -80,7 +80,7 @@ async def _start_over(seat: Seat, plan: Plan, *, is_fresh: bool) -> None:
         is_heard = await seat.reset()
         if is_heard and typist.has_retyped:  # it may only be slow, and so answer each Ctrl-C
             await typist.await_silence(typist.wire.now() - began + SETTLE, at_most=typist.timeout)
-            is_heard = await seat.reset(once=True)
+            is_heard = await seat.reset(once=True) or await seat.reset()
     if is_heard and seat.is_at_basics_stop:
         is_heard = await plan.start_basic(seat, greeting)
     if not is_heard:

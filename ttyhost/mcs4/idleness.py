@@ -115,12 +115,13 @@ def head_of_loop(cpu: Cpu, read: Callable[[int | None], int]) -> int:
 def longest_gap(cpu: Cpu, port: int | None, read: Callable[[int | None], int]) -> int:
     """The most cycles between two looks at the idle receive pin, in the loop that it is in.
 
-    A gap that comes only once in two laps is on the way into the loop, or out of it.
+    The loop ends with the last time that its first look is taken again. A gap that comes only once
+    in two laps is on the way into it.
     """
-    looks: list[int] = []
+    looks: list[tuple[int, int]] = []  # the address and the cycle
 
     def look(at: int | None) -> int:
-        looks.extend([twin.cycles] * (at == port))
+        looks.extend([(twin.pc, twin.cycles)] * (at == port))
         return read(at)
 
     twin, start, laps = cpu.twin(look), cpu.state(), 0
@@ -128,7 +129,9 @@ def longest_gap(cpu: Cpu, port: int | None, read: Callable[[int | None], int]) -
         advance(twin)
         if twin.pc == cpu.pc and twin.state() == start and (laps := laps + 1) > 2:
             break
-    gaps = Counter(later - earlier for earlier, later in pairwise(looks))
+    while looks and looks[-1][0] != looks[0][0]:
+        looks.pop()
+    gaps = Counter(later - earlier for (_, earlier), (_, later) in pairwise(looks))
     return max((gap for gap, count in gaps.items() if count > 1), default=0)
 
 

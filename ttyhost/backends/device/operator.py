@@ -1,6 +1,7 @@
 """Works a board's keyboard and wires, and learns its habits: whether it echoes, how it prompts."""
 
 import re
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -26,7 +27,7 @@ _HARMLESS = "100"  # neither a square nor a cold start; at BASIC's prompt it wou
 
 LONGEST_OPENING = 4096  # characters; only the end of a longer one is kept
 
-_OTHER_PROMPT = re.compile(r"[:>?*] ?\Z")  # or the middle of a row, until a lull shows which
+_PROMPT_ENDINGS = tuple(sign + blank for sign in ":>?*" for blank in ("", " "))
 _KNOWN_START = re.compile(rf"{FULL.banner[:11]}|\A\n*?(\n?{SQUEEZED.new_game.strip()})")
 
 # How a game that goes on may answer a key that it does not know, after any echo of it.
@@ -59,6 +60,7 @@ class Operator:
         self._echo_trials = ECHO_TRIALS
         self._unechoed = ""  # the first keys with no echo, while it is not known to give any
         self._lull = LULL
+        self._other_prompts = deque[str](maxlen=20)  # rows at which it has been seen to wait
         self._on_fault = on_fault
 
     @property
@@ -208,10 +210,16 @@ class Operator:
                 or self.wire.now() > give_up
             ):
                 return True
-            owes_prompt = self.expects_prompts and not _OTHER_PROMPT.search(typist.paper.text[-2:])
-            is_working = owes_prompt or typist.paper.text.endswith(".")
+            row = typist.paper.text.rpartition("\n")[2]
+            if self.expects_prompts and row.endswith(_PROMPT_ENDINGS):
+                is_known = row in self._other_prompts
+                if not await typist.await_print(self._lull if is_known else NO_ANSWER):
+                    self._other_prompts.append(row)
+                    return True
+                continue
+            is_working = self.expects_prompts or row.endswith(".")
             if not await typist.await_print(LONGEST_THOUGHT if is_working else self._lull):
-                return typist.flooded or not owes_prompt
+                return typist.flooded or not self.expects_prompts
         self.is_at_prompt = self.expects_prompts = True
         typist.measure_reply()
         return True
