@@ -58,10 +58,10 @@ class Hints:
         A ROM that at once moves to mid-bit and takes about eight, a bit apart, thinks that it has
         seen a start bit. One that only waits for a quiet wire makes no such move.
         """
-        gaps = (later - earlier for earlier, later in pairwise(cycles))
-        rhythm = "".join("b" if 0.7 < gap / self._bit_time < 1.4 else " " for gap in gaps)
-        runs = rhythm.split()
-        self._is_inverted |= any(7 <= len(run) <= 10 and 0 < rhythm.index(run) < 3 for run in runs)
+        gaps = [(later - earlier) / self._bit_time for earlier, later in pairwise(cycles)]
+        rhythm = "".join("b" if 0.7 < gap < 1.4 else " " for gap in gaps)
+        takes_eight = any(7 <= len(run) <= 10 and rhythm.index(run) < 3 for run in rhythm.split())
+        self._is_inverted |= takes_eight and not 0.85 < gaps[0] < 1.15
 
     def take(self, decoder: Decoder, *, is_parked: bool, is_deaf: bool) -> list[str]:
         """The hints that there is now evidence for. None is given twice."""
