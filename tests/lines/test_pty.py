@@ -1,12 +1,14 @@
 import asyncio
 import os
+import select
 import termios
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 
 import pytest
 
 from ttyhost.lines.pty import line as pty_line
+from ttyhost.lines.pty.device import Pty
 from ttyhost.lines.pty.watchers import Change, running_watcher
 
 
@@ -100,6 +102,34 @@ async def visit():
     visitor = open_slave(line)
     yield line, await asyncio.wait_for(links.get(), 20), visitor
     await line.close()
+
+
+def stop_typing(visitor):
+    termios.tcflow(visitor, termios.TCOOFF)
+
+
+def flood(visitor):
+    os.set_blocking(visitor, False)
+    while select.select([], [visitor], [], 0.1)[1]:
+        with suppress(BlockingIOError):
+            os.write(visitor, b"0" * 100)
+
+
+@pytest.mark.parametrize("hold_up", [stop_typing, flood])
+def test_an_echo_that_was_held_up_is_not_typed_for_the_next_visitor(hold_up):
+    with closing(Pty()) as pty:
+        visitor = os.open(pty.path, os.O_RDWR | os.O_NOCTTY)
+        hold_up(visitor)
+        echoing = termios.tcgetattr(visitor)
+        echoing[3] |= termios.ECHO
+        termios.tcsetattr(visitor, termios.TCSANOW, echoing)
+        os.write(pty.master, b"YOUR PLAY? ")
+        assert select.select([visitor], [], [], 20)[0]
+        pty.reset()
+        pty.drain()
+        os.write(visitor, b"5\r")
+        assert pty.drain() == b"5\r"
+        os.close(visitor)
 
 
 @pytest.mark.parametrize("before", [0, 1, 2], ids=["after", "across", "within"])

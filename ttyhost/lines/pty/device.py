@@ -41,16 +41,12 @@ class Pty:
 
     def drain(self) -> bytes:
         """Take the keys that wait at the master. More than a few are a flood, and are dropped."""
-        keys = b""
-        with suppress(OSError):
-            while len(keys) < _FEW_KEYS:
-                if not (packet := os.read(self.master, _FEW_KEYS)):  # BSD's hang-up
-                    return keys
-                keys += packet[1:]
-            keys = b""
-            termios.tcflush(self.master, termios.TCIOFLUSH)  # on BSD, keys count as output
-            os.read(self.master, 1)  # the status byte that reports our own flush
-        return keys
+        keys = self._take_keys()
+        # Linux keeps an echo that it had no room to send, through any flush, until the next write.
+        if self._slave is not None:
+            with suppress(OSError):
+                os.write(self._slave, b"")
+        return keys + self._take_keys()
 
     def stop_echo(self) -> None:
         """Make it raw again if it has gone back to the system's defaults."""
@@ -87,6 +83,18 @@ class Pty:
         os.close(self.master)
         if self._slave is not None:
             os.close(self._slave)
+
+    def _take_keys(self) -> bytes:
+        keys = b""
+        with suppress(OSError):
+            while len(keys) < _FEW_KEYS:
+                if not (packet := os.read(self.master, _FEW_KEYS)):  # BSD's hang-up
+                    return keys
+                keys += packet[1:]
+            keys = b""
+            termios.tcflush(self.master, termios.TCIOFLUSH)  # on BSD, keys count as output
+            os.read(self.master, 1)  # the status byte that reports our own flush
+        return keys
 
     def _open_slave(self) -> int:
         return os.open(self.path, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
