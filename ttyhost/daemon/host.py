@@ -253,7 +253,7 @@ def _plan_again(
         if plan.name in lines.kept:
             return lines.kept[plan.name]
         # A new line must get the very board that a kept one has.
-        return planner.plan_line(plan.request) if plan.config.backend.resources else plan
+        return planner.plan_line(plan.request) if plan.backend.given("device") else plan
 
     return settings, [replace(to_serve(plan), name=plan.name) for plan in plans], lines
 
