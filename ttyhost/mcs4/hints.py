@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import median
 
 from ttyhost.frames import Frame, nearest_baud
 from ttyhost.mcs4.boards import Board, Pin, Signal
@@ -160,6 +159,8 @@ class Hints:
                         yield score + is_own, Signal(pin, mark), baud
 
     def _framing(self, decoder: Decoder) -> str:
+        from statistics import median  # slow to import, and a sound ROM never comes here
+
         start = f"framing or timing errors from the ROM at {self._baud:g} baud, {self._frame}"
         edges = list(decoder.edges)
         rate = self._rate_of(edges) or self._baud
