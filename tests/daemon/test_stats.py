@@ -165,8 +165,8 @@ def test_a_locked_file_is_a_fault_and_loses_nothing(path, monkeypatch, caplog):
         file = counted(rig := Rig(), path)
         assert "YOU WIN." in rig.type(WIN)
         assert "locked" in wait_until(lambda: file.trouble("hall")[0])
-        monkeypatch.setattr(stats, "check_header", writing := Mock(wraps=stats.check_header))
-        wait_until(lambda: writing.call_count > 2)  # so the game has been refused too
+        monkeypatch.setattr(stats, "check_header", check := Mock(wraps=stats.check_header))
+        wait_until(lambda: check.call_count > 2)  # so the game has been refused too
     wait_until(lambda: file.trouble("hall") == (None, 1))
     file.close()
     assert stats.report(path)[0]["games"]["X"] == 1
@@ -174,8 +174,8 @@ def test_a_locked_file_is_a_fault_and_loses_nothing(path, monkeypatch, caplog):
 
 
 def test_a_slow_disk_is_a_fault_and_holds_up_no_game(path, monkeypatch):
-    writing, disk = stats.check_header, threading.Event()
-    monkeypatch.setattr(stats, "check_header", lambda path: disk.wait() and writing(path))
+    check, disk = stats.check_header, threading.Event()
+    monkeypatch.setattr(stats, "check_header", lambda path: disk.wait() and check(path))
     monkeypatch.setattr("ttyhost.disk.TOO_SLOW", 0.01)
     file = counted(rig := Rig(), path)
     assert "YOU WIN." in rig.type(WIN)

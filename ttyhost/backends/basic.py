@@ -10,14 +10,7 @@ from pathlib import Path
 from string import ascii_uppercase
 from textwrap import wrap
 
-from ttyhost.backends.base import (
-    Backend,
-    BackendFactory,
-    CtrlC,
-    OutputParser,
-    Visitor,
-    Wants,
-)
+from ttyhost.backends.base import Backend, BackendFactory, CtrlC, OutputParser, Visitor, Wants
 from ttyhost.backends.commands import COMMAND, Answer, Errands, errand_for, help_on
 from ttyhost.backends.health import Health
 from ttyhost.backends.options import BasicOptions

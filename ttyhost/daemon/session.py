@@ -73,7 +73,7 @@ class Session:
             self.printout.add([last_words], now)
 
     def fail(self, message: str, now: float) -> None:
-        """A call to this session has raised an error, which the caller has logged."""
+        """For an error in any other call. The caller logs it."""
         self.tell(Fault(message, is_logged=True))
         self._on(Cause.FAULT, now)
 
